@@ -1,0 +1,6 @@
+# Can a penguin's sex be told from its species and measurements? 11 birds have none recorded.
+data: ../penguins.csv
+target: sex
+positive: female
+drop: [year]
+metrics: [accuracy, roc_auc, brier]

@@ -1,0 +1,41 @@
+"""What every evaluation does once its data are loaded: draw, fit mapped per resample, aggregate."""
+
+from typing import Any
+
+from prefect import get_run_logger, unmapped
+from prefect.task_runners import ThreadPoolTaskRunner
+
+from bootjack.errors import FitError
+from bootjack.records import Summary
+from bootjack.tasks.aggregate import aggregate
+from bootjack.tasks.draw import draw_resamples
+from bootjack.tasks.fit import fit_resamples, open_fit_stage
+from bootjack.wording import plain_report
+
+
+class IncompleteRunError(FitError):
+    def __init__(self, summary: Summary) -> None:
+        super().__init__(summary)
+        self.summary = summary
+
+    def __str__(self) -> str:
+        return f"Run {self.summary.run} is incomplete. {self.summary.shortfall()}"
+
+
+def draw_fit_aggregate(handle: str) -> Summary:
+    draw_resamples(handle)
+    stage = open_fit_stage(handle)
+    # Tasks only hand fits to the stage's workers. One spare task keeps them busy between batches.
+    runner: ThreadPoolTaskRunner[Any] = ThreadPoolTaskRunner(max_workers=stage.pool.workers + 1)
+    with runner, stage:
+        for batches in stage.rounds():
+            futures = runner.map(fit_resamples, {"handle": unmapped(handle), "batch": batches})
+            for outcome in futures.result(raise_on_failure=False):
+                # A failed resample is on record; anything else, such as a full disk, ends the run.
+                if isinstance(outcome, BaseException) and not isinstance(outcome, FitError):
+                    raise outcome
+    summary = aggregate(handle)
+    get_run_logger().info("%s", plain_report(summary))
+    if summary.status == "incomplete":
+        raise IncompleteRunError(summary)  # failed tasks alone would leave the flow Completed
+    return summary

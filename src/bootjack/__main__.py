@@ -1,0 +1,3 @@
+from bootjack.cli.app import main
+
+main()

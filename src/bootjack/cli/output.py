@@ -1,0 +1,92 @@
+"""What the commands print."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bootjack import wording
+from bootjack.records import DryRun, Manifest, Summary
+from bootjack.study import Generator, store_location
+
+
+@contextmanager
+def stdout_reserved() -> Iterator[None]:
+    """Sends whatever models print, from Python, native code or a worker, to stderr."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+def print_outcome(outcome: Summary | DryRun, as_json: bool, store: str | None) -> None:
+    if as_json:
+        _print_json(outcome.model_dump(mode="json"))
+    elif isinstance(outcome, DryRun):
+        click.echo(wording.plain_dry_run(outcome))
+    else:
+        click.echo(wording.plain_report(outcome))
+    if isinstance(outcome, Summary) and outcome.status == "incomplete":
+        elsewhere = store is not None and Path(store).resolve() != Path(store_location(None)).resolve()
+        command = ["bootjack", "rerun", outcome.run, *(["--store", str(store)] if elsewhere else [])]
+        lines = [outcome.shortfall()] if as_json else []
+        for line in [*lines, f"To fit what is missing: {shlex.join(command)}"]:
+            click.echo(wording.printable(line), err=True)
+
+
+def print_demo(summaries: list[Summary], as_json: bool) -> None:
+    if as_json:
+        _print_json({"runs": [summary.model_dump(mode="json") for summary in summaries]})
+        return
+    for position, summary in enumerate(summaries, start=1):
+        click.secho(f"Example {position}: the {summary.method}", bold=True)
+        click.echo(wording.plain_report(summary) + "\n")
+    click.echo("Now try your own table: bootjack evaluate data.csv --target COLUMN")
+
+
+def print_runs(manifests: list[Manifest], store: str, as_json: bool) -> None:
+    if as_json:
+        runs = [
+            {"created": m.created.isoformat(), "data": _source(m), **m.summary.model_dump(mode="json")}
+            for m in manifests
+        ]
+        _print_json({"runs": runs})
+    elif not manifests:
+        click.echo(wording.printable(f"There are no runs in {store}."))
+    else:
+        header = ["run (UTC)", "status", "data", "model", "method", "fits", "result"]
+        click.echo(wording.table([header, *map(_run_row, manifests)]))
+
+
+def _run_row(manifest: Manifest) -> list[str]:
+    summary = manifest.summary
+    results = [f"{name} {wording.number(metric.estimate)}" for name, metric in summary.metrics.items()]
+    return [
+        summary.run,
+        summary.status,
+        Path(_source(manifest)).name,
+        summary.model,
+        summary.method,
+        f"{summary.fits.finished}/{summary.fits.planned}" if summary.fits.planned else "-",
+        results[0] if results else "-",
+    ]
+
+
+def _source(manifest: Manifest) -> str:
+    data = manifest.study.data
+    return data.generator if isinstance(data, Generator) else data
+
+
+def _print_json(value: dict[str, Any]) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False))

@@ -1,0 +1,49 @@
+"""Where a command's work runs: in this process, or as a Prefect flow."""
+
+import os
+
+from bootjack.records import DryRun, Summary
+from bootjack.stages import dry_run as dry_run_stage
+from bootjack.stages.chain import run_here
+from bootjack.stages.load import load_rerun, load_study
+from bootjack.store.runs import find_run
+from bootjack.store.store import Store
+from bootjack.study import Study, is_import_path, store_location
+
+
+def dry_run(study: Study) -> DryRun:
+    return dry_run_stage.dry_run(load_study(study, Store(study.store), write=False))
+
+
+def evaluate(study: Study, prefect: bool) -> Summary:
+    if not _as_flow(prefect):
+        return run_here(load_study(study, Store(study.store)))
+    from bootjack import launch
+
+    # A typo should not wait for a server to start. A loader may be costly, so it is called only once.
+    if launch.needs_own_server() and not (isinstance(study.data, str) and is_import_path(study.data)):
+        load_study(study, Store(study.store))
+    with launch.connected() as flows:
+        return flows.evaluate(study)
+
+
+def rerun(run: str, location: str | None, jobs: int | None, batch_size: int | None, prefect: bool) -> Summary:
+    store = Store(store_location(location))
+    if not _as_flow(prefect):
+        return run_here(load_rerun(store, run, jobs=jobs, batch_size=batch_size))
+    from bootjack import launch
+
+    found = find_run(store, run).summary.run
+    with launch.connected() as flows:
+        return flows.rerun(found, store.location, jobs, batch_size)
+
+
+def demo(studies: list[Study]) -> list[Summary]:
+    from bootjack import launch
+
+    with launch.connected() as flows:
+        return [flows.evaluate(study) for study in studies]
+
+
+def _as_flow(prefect: bool) -> bool:
+    return prefect or bool(os.environ.get("PREFECT_API_URL"))

@@ -1,0 +1,115 @@
+"""Fitting a model on one resample, and predicting the rows that were held out."""
+
+import copy
+import re
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn
+from sklearn.compose import ColumnTransformer
+
+from bootjack.errors import InputError
+from bootjack.models.outputs import constant_predictions, held_out_predictions
+from bootjack.models.parts import is_xgboost, library_of, parts_of, unseeded_parts, use_one_thread
+from bootjack.models.preparation import NumericTable
+from bootjack.models.resolve import Model
+from bootjack.predictions import Predictions, Target
+from bootjack.resampling.resample import Resample
+
+# A user's model first gets the data as they are, so the fit equals the user's own wherever that works.
+# Tags cannot say what a Pipeline or a wrapper accepts; a refusal in these words earns it the remedy.
+_REFUSALS = {
+    "encode": re.compile(
+        r"could not convert string to float|non-numeric data|dtypes (for data )?must be int"
+        r"|feature_names must be string|could not be promoted|float\(\) argument must be|arrays of bytes/strings"
+        r"|Unicode-\d+ is not supported"
+    ),
+    "impute": re.compile(r"Input( X)? contains NaN"),
+    "recode": re.compile(r"Invalid classes inferred"),
+}
+_FORESTS = {"RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor"}
+# Below this, a forest spends more of its time in Python than in compiled code.
+_FOREST_THREAD_ROWS = 2000
+
+
+class Fitter:
+    """Holds a model and its data. It can be sent to another process, and called from several threads."""
+
+    def __init__(self, model: Model, X: Any, target: Target) -> None:
+        self._X, self._target, self._named = X, target, model.named
+        self._config = sklearn.get_config()  # local to a thread, so it has to be carried
+        self.estimator = copy.deepcopy(model.estimator)
+        use_one_thread(self.estimator)
+        self._unseeded = unseeded_parts(self.estimator)
+        parts = list(parts_of(self.estimator))
+        self._picks_columns = any(isinstance(part, ColumnTransformer) for part in parts)
+        self._remedies = {"recode"} if any(is_xgboost(part) for part in parts) else set()
+        if self._named:
+            self._remedies |= {"encode", "impute"} if self._named.needs_imputing else {"encode"}
+            self._numeric = NumericTable.of(X)
+            self._X = None
+
+    @cached_property
+    def _numeric(self) -> NumericTable:
+        return NumericTable.of(self._X)
+
+    @property
+    def suits_threads(self) -> bool:
+        """Whether fits release the GIL and share no random state."""
+        if library_of(self.estimator) == "sklearn" and type(self.estimator).__name__ in _FORESTS:
+            return len(self._target.truth) >= _FOREST_THREAD_ROWS
+        return library_of(self.estimator) == "xgboost"
+
+    def __call__(self, resample: Resample, seed: int) -> Predictions:
+        train, test = resample.split()
+        present = np.array([], dtype=int)
+        if self._target.task != "regression":
+            present = np.flatnonzero(np.bincount(self._target.truth[train]))
+            if len(present) == 1:
+                return constant_predictions(self.estimator, self._target, test, int(present[0]))
+        remedies = set(self._remedies)
+        refusal = None
+        while True:
+            try:
+                with sklearn.config_context(**self._config):
+                    held = self._fit_and_predict(train, test, present, seed, remedies)
+            except InputError as error:
+                raise refusal or error from None
+            except (TypeError, ValueError) as error:
+                refusal = error
+                remedies.add(self._remedy_for(error, remedies))
+            else:
+                if prepared := sorted(remedies - self._remedies - {"recode"}):
+                    held.remarks["prepared"] = prepared
+                return held
+
+    def _remedy_for(self, error: Exception, tried: set[str]) -> str:
+        for remedy, wording in _REFUSALS.items():
+            # Preparing would move the columns that a ColumnTransformer picks.
+            allowed = remedy == "recode" or not self._picks_columns
+            if allowed and remedy not in tried and wording.search(str(error)):
+                return remedy
+        raise error
+
+    def _fit_and_predict(
+        self, train: np.ndarray, test: np.ndarray, present: np.ndarray, seed: int, remedies: set[str]
+    ) -> Predictions:
+        if remedies & {"encode", "impute"}:
+            scale = self._named is not None and self._named.needs_scaling
+            seen, unseen = self._numeric.prepared(train, test, "impute" in remedies, scale)
+        elif isinstance(self._X, pd.DataFrame | pd.Series):
+            seen, unseen = self._X.iloc[train], self._X.iloc[test]
+        else:
+            seen, unseen = self._X[train], self._X[test]
+        if "recode" in remedies and len(present):
+            # XGBoost takes only the labels 0, 1, 2... with no gaps.
+            labels, y = np.arange(len(present)), np.searchsorted(present, self._target.truth[train])
+        else:
+            labels, y = self._target.classes[present], self._target.values[train]
+        estimator, unseeded = copy.deepcopy((self.estimator, self._unseeded))
+        for offset, part in enumerate(unseeded):
+            part.random_state = seed + offset
+        estimator.fit(seen, y)
+        return held_out_predictions(estimator, unseen, test, self._target, present, labels)

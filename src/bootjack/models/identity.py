@@ -1,0 +1,164 @@
+"""All that a model's fits depend on, apart from the data, the rows and the seed.
+
+A stale hit is a wrong result, so whatever cannot be pinned down is reported as a doubt.
+"""
+
+import dis
+import inspect
+import platform
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import resolve_name
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import sklearn
+
+from bootjack.digest import Digest, digest
+from bootjack.errors import one_line
+from bootjack.models import dependencies
+from bootjack.models.resolve import Model
+
+_DISPLAY_SETTINGS = {"display", "print_changed_only"}
+
+
+@dataclass(frozen=True)
+class Identity:
+    parts: dict[str, str]  # what the fits depend on -> its version or digest
+    own_modules: list[str]  # the user's modules that the model is made of
+    doubt: str | None  # why equal parts need not mean equal fits
+
+
+def identify(model: Model, estimator: Any) -> Identity:
+    """`estimator` is the model's own, as it will be fitted."""
+    settings = {name: value for name, value in sklearn.get_config().items() if name not in _DISPLAY_SETTINGS}
+    walk = _ModelDigest()
+    doubt = None
+    try:
+        walk.add((estimator, model.named and tuple(model.named), settings))
+    except Exception as error:
+        doubt = f"holds something that cannot be compared between runs ({one_line(error, 100)})"
+    doubt = doubt or next(filter(None, map(_doubt_about, walk.definitions)), None)
+    parameters = walk.hex()
+    walk.add_own_definitions()
+    if model.factory is not None:
+        walk.modules.add(getattr(model.factory, "__module__", None) or "builtins")
+    found = dependencies.trace(walk.modules - {"__main__"})
+    parts = {
+        "Python": platform.python_version(),
+        **found.versions,
+        "bootjack's preparation": digest([path.read_bytes() for path in _preparation_sources()]),
+        "the model's parameters": parameters,
+        **{f"the source of {name}": text for name, text in found.sources.items()},
+    }
+    if found.sources:
+        parts["the model's loaded code"] = walk.hex()
+    return Identity(parts, sorted(found.sources), doubt or found.doubt)
+
+
+def _preparation_sources() -> list[Path]:
+    return [Path(__file__).with_name(f"{name}.py") for name in ("fitting", "outputs", "parts", "preparation")]
+
+
+def _doubt_about(definition: Any) -> str | None:
+    name, module = definition.__qualname__, definition.__module__
+    if "<" in name:
+        return "uses a lambda" if name.endswith("<lambda>") else f"uses {name}, defined inside a function"
+    if module == "__main__" or not dependencies.has_source(module):
+        return f"uses {name}, defined in a notebook or script rather than an importable module"
+    return None
+
+
+class _ModelDigest(Digest):
+    """Pickle names classes and functions without looking into them. This notes each one that it meets."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.modules: set[str] = set()
+        self.definitions: list[Any] = []
+        self._noted: set[int] = set()
+
+    def persistent_id(self, value: Any) -> Any:
+        if type(value) in (set, frozenset):
+            return sorted(value, key=repr)
+        if isinstance(value, CodeType):
+            return value.co_code, value.co_consts, value.co_names
+        if isinstance(value, ModuleType):
+            self.modules.add(value.__name__)
+            return value.__name__
+        if isinstance(value, type | FunctionType):
+            self._note(value)
+            return f"{value.__module__}:{value.__qualname__}"
+        if callable(value) and isinstance(wrapped := getattr(value, "__wrapped__", None), FunctionType):
+            self._note(wrapped)  # as from functools.cache
+        return None
+
+    def _note(self, definition: Any) -> None:
+        if id(definition) not in self._noted:
+            self._noted.add(id(definition))
+            self.definitions.append(definition)
+            self.modules.add(definition.__module__ or "builtins")
+
+    def add_own_definitions(self) -> None:
+        """Adds the user's code as it is in memory.
+
+        The files alone are not enough: one may have been edited since it was imported, and a module's
+        constants may have been set from outside it.
+        """
+        for definition in self.definitions:  # grows as more are met
+            if dependencies.is_own(definition.__module__):
+                members = _class_members if isinstance(definition, type) else _function_members
+                for member in members(definition):
+                    try:
+                        self.add(member)
+                    except Exception:  # a lock or a connection has no value to compare
+                        self.add(type(member).__name__)
+
+
+def _class_members(cls: type) -> list[Any]:
+    members: list[Any] = [cls.__bases__]
+    for name, member in vars(cls).items():
+        if isinstance(member, property):
+            members.append(member.fget)
+        elif isinstance(member, staticmethod | classmethod):
+            members.append(member.__func__)
+        elif inspect.isfunction(member) or not name.startswith(("__", "_abc_")):
+            members.append(member)
+    return members
+
+
+def _function_members(function: FunctionType) -> list[Any]:
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    names = list(dict.fromkeys(name for code in codes for name in code.co_names))
+    members: list[Any] = [function.__code__, function.__defaults__, function.__kwdefaults__]
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # an empty cell
+            members.append(cell.cell_contents)
+    members += [function.__globals__[name] for name in names if name in function.__globals__]
+    members += [module for code in codes for module in _own_imports(code, function.__globals__)]
+    # `config.DEPTH` names a module and an attribute; follow such names into the user's modules.
+    entered = set()
+    for member in members:
+        if isinstance(member, ModuleType) and member not in entered and dependencies.is_own(member.__name__):
+            entered.add(member)
+            members += [vars(member)[name] for name in names if name in vars(member)]
+    return members
+
+
+def _own_imports(code: CodeType, namespace: dict[str, Any]) -> list[ModuleType]:
+    """The user's modules that `code` imports when it runs. They are imported now, to be seen as it will."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    modules = []
+    for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with suppress(Exception):  # the fit will meet the same error, or has a way round it
+                name = resolve_name("." * level.argval + step.argval, namespace.get("__package__"))
+                if dependencies.is_own(name):
+                    __import__(name, fromlist=members.argval or ())
+                    modules += [sys.modules[name], import_module(name.partition(".")[0])]
+    return modules

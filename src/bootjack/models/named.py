@@ -1,0 +1,34 @@
+"""The models that can be asked for by name."""
+
+import pkgutil
+from typing import Any, NamedTuple
+
+
+class NamedModel(NamedTuple):
+    module: str
+    classifier: str
+    regressor: str
+    needs_imputing: bool = False
+    needs_scaling: bool = False
+
+
+NAMED = {
+    "xgboost": NamedModel("xgboost", "XGBClassifier", "XGBRegressor"),
+    "random-forest": NamedModel("sklearn.ensemble", "RandomForestClassifier", "RandomForestRegressor"),
+    "extra-trees": NamedModel("sklearn.ensemble", "ExtraTreesClassifier", "ExtraTreesRegressor"),
+    "hist-gradient-boosting": NamedModel(
+        "sklearn.ensemble", "HistGradientBoostingClassifier", "HistGradientBoostingRegressor"
+    ),
+    "linear": NamedModel(
+        "sklearn.linear_model", "LogisticRegression", "Ridge", needs_imputing=True, needs_scaling=True
+    ),
+    "baseline": NamedModel("sklearn.dummy", "DummyClassifier", "DummyRegressor"),
+}
+
+
+def named_estimator(name: str, regression: bool) -> Any:
+    named = NAMED[name]
+    estimator = pkgutil.resolve_name(f"{named.module}:{named.regressor if regression else named.classifier}")()
+    if name == "linear" and not regression:
+        estimator.set_params(max_iter=1000)  # the default of 100 often stops short
+    return estimator

@@ -1,0 +1,93 @@
+"""From what the user gave (a name, an import path or an object) to an unfitted estimator."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from bootjack.errors import InputError, one_line, unknown
+from bootjack.importing import import_object
+from bootjack.models.named import NAMED, NamedModel, named_estimator
+from bootjack.models.parts import is_xgboost, parts_of
+from bootjack.study import is_import_path
+
+# XGBoost's wrappers accept any keyword. These are the documented ones that their signatures omit.
+_XGBOOST_NATIVE = (
+    "alpha eta feature_selector huber_slope lambda max_cached_hist_node min_split_loss normalize_type nthread "
+    "num_class one_drop quantile_alpha rate_drop sample_type seed seed_per_iteration skip_drop top_k "
+    "tweedie_variance_power updater"
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    estimator: Any  # unfitted, and our own copy
+    named: NamedModel | None = None
+    factory: Any = None  # the user's class or function that made it
+
+    @property
+    def kind(self) -> str | None:
+        """classification or regression, if the estimator says."""
+        if not hasattr(self.estimator, "__sklearn_tags__"):
+            return None
+        kinds = {"classifier": "classification", "regressor": "regression"}
+        try:
+            return kinds.get(get_tags(self.estimator).estimator_type)
+        except AttributeError:  # a mixin without BaseEstimator
+            return None
+
+    @property
+    def is_pipeline(self) -> bool:
+        return any(isinstance(part, Pipeline | ColumnTransformer) for part in parts_of(self.estimator))
+
+
+def named_model(name: str, regression: bool, params: Mapping[str, Any]) -> Model:
+    return Model(_configured(named_estimator(name, regression), params), NAMED[name])
+
+
+def own_model(source: Any, params: Mapping[str, Any], folders: Sequence[str]) -> Model:
+    """`source` is an estimator, a class or function that makes one, or the import path of any of these."""
+    label = source if isinstance(source, str) else getattr(source, "__name__", type(source).__name__)
+    if isinstance(source, str):
+        if not is_import_path(source):
+            raise unknown("model", source, [*NAMED, "package.module:Name"])
+        source = import_object(source, folders)
+    factory = source if inspect.isclass(source) or (callable(source) and not hasattr(source, "fit")) else None
+    if factory is not None:
+        accepted = inspect.signature(factory).parameters
+        arguments = {name: value for name, value in params.items() if name in accepted}
+        params = {name: value for name, value in params.items() if name not in accepted}
+        try:
+            source = factory(**arguments)
+        except Exception as error:
+            raise InputError(f"Cannot build the model {label} ({one_line(error)}).") from error
+    if isinstance(source, FrozenEstimator):
+        raise InputError("A FrozenEstimator is never refitted, so resampling cannot evaluate it; unwrap it.")
+    for method in ("fit", "predict", "get_params"):
+        if not hasattr(source, method):
+            raise InputError(f"The model {label} is not a scikit-learn-compatible estimator: it has no {method}.")
+    try:
+        estimator = clone(source)
+    except Exception as error:
+        raise InputError(f"Cannot clone the model {label} ({one_line(error)}).") from error
+    return Model(_configured(estimator, params), factory=factory)
+
+
+def _configured(estimator: Any, params: Mapping[str, Any]) -> Any:
+    if not params:
+        return estimator
+    known = estimator.get_params(deep=True)
+    boosters = {"": estimator} | {f"{name}__": part for name, part in known.items()}
+    native = [
+        prefix + name for prefix, part in boosters.items() if is_xgboost(part) for name in _XGBOOST_NATIVE.split()
+    ]
+    for name in params:
+        if name not in known and name not in native:
+            raise unknown(f"{type(estimator).__name__} parameter", name, known)
+    return estimator.set_params(**params)

@@ -1,0 +1,35 @@
+"""What the stages hand each other about outcomes: the target, and one fit's held-out predictions."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+Task = Literal["binary", "multiclass", "regression"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """The outcome of every row."""
+
+    values: np.ndarray  # as the user gave them
+    truth: np.ndarray  # positions in `classes`, or floats
+    classes: np.ndarray  # sorted; empty for regression
+    positive: int | None = None  # a position in `classes`, for two classes only
+
+    @property
+    def task(self) -> Task:
+        if len(self.classes) == 0:
+            return "regression"
+        return "binary" if len(self.classes) == 2 else "multiclass"
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One fitted model's output on the rows it did not see."""
+
+    rows: np.ndarray
+    predicted: np.ndarray  # on the scale of Target.truth
+    probabilities: np.ndarray | None = None  # a column for every class of the table
+    decision: np.ndarray | None = None  # high for the second of two classes, when there are no probabilities
+    remarks: dict[str, list[str]] = field(default_factory=dict)  # note code -> details

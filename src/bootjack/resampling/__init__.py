@@ -1,0 +1,1 @@
+"""Which rows each resample trains on and holds out."""

@@ -1,0 +1,33 @@
+"""What a run would do and cost, found without writing anything."""
+
+import math
+
+from bootjack.records import DryRun, FitCounts, Note, Setup
+from bootjack.stages.draw import draw_resamples
+from bootjack.stages.fit import open_pool, survey
+from bootjack.stages.run import Run
+from bootjack.store.store import Store
+from bootjack.workers.pool import worker_count
+
+
+def dry_run(run: Run) -> DryRun:
+    """The time is worked out from one trial fit, which is not kept."""
+    resamples = draw_resamples(run, Store(None))
+    entries = survey(run, resamples)
+    waiting = [entry for entry in entries if entry.status == "waiting"]
+    notes, seconds = list(run.manifest.notes), None
+    if waiting:
+        with open_pool(run, expected=1) as pool:
+            [trial] = pool.map(lambda k: pool.run(resamples[k], entries[k].seed), [waiting[0].resample])
+        if trial.error:
+            notes.append(Note(code="trial-failed", message=f"A trial fit failed with {trial.error}"))
+        else:
+            seconds = trial.seconds * math.ceil(len(waiting) / worker_count(run.study.jobs))
+    planned = len(resamples.testable)
+    return DryRun(
+        **run.manifest.summary.model_dump(include=set(Setup.model_fields)),
+        fits=FitCounts(planned=planned, cached=planned - len(waiting)),
+        metric_names=list(run.metrics),
+        likely_seconds=seconds if waiting else 0.0,
+        notes=notes,
+    )

@@ -1,0 +1,124 @@
+"""Stage 3: fit each resample that the store lacks. A failure costs that resample alone."""
+
+import math
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+
+from bootjack.digest import digest
+from bootjack.progress import progress_bar
+from bootjack.resampling.seeds import model_seed
+from bootjack.stages.run import Run
+from bootjack.store.fits import fit_name
+from bootjack.store.ledger import Entry, write_ledger
+from bootjack.store.resamples import StoredResamples
+from bootjack.store.store import DamagedError
+from bootjack.workers.pool import Pool, worker_count
+
+STOP_AFTER = 5
+# A Prefect task costs tens of milliseconds, so each is given about this much work.
+_TASK_SECONDS = 2.0
+_LARGEST_BATCH = 500
+
+
+def survey(run: Run, resamples: StoredResamples) -> list[Entry]:
+    """An entry for each resample: skipped if it holds nothing out, cached if its fit is intact, else waiting."""
+    fits = run.fits
+    stored, testable = fits.names(), set(resamples.testable)
+    entries = []
+    for k, fingerprint in enumerate(resamples.fingerprints):
+        seed = model_seed(run.study.seed, k)
+        entry = Entry(k, seed, fit_name(k, fingerprint, seed), "waiting" if k in testable else "skipped")
+        if entry.file in stored:
+            try:
+                fits.read(entry.file)
+                entry.status = "cached"
+            except DamagedError:
+                pass  # fitted again, and overwritten
+        entries.append(entry)
+    return entries
+
+
+def open_pool(run: Run, expected: int) -> Pool:
+    return Pool(
+        run.fitter,
+        worker_count(run.study.jobs),
+        expected,
+        suits_threads=run.fitter.suits_threads,
+        own_modules=run.own_modules,
+        code_version=digest(run.manifest.identity),
+    )
+
+
+class FitStage:
+    """Open while a run's resamples are fitted. On closing, it writes what became of each."""
+
+    def __init__(self, run: Run, resamples: StoredResamples) -> None:
+        self._run, self._resamples, self._fits = run, resamples, run.fits
+        self.entries = survey(run, resamples)
+        self.waiting = self._numbers("waiting")
+        self.pool = open_pool(run, len(self.waiting))
+        self._lock = threading.Lock()
+        self._any_success = bool(self._numbers("cached"))
+        self._early_errors: list[str] = []
+        self.stopped = False
+        self._exits = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._advance = self._exits.enter_context(progress_bar(len(self.waiting)))
+        self._exits.enter_context(self.pool)
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self.stopped = True
+        self._exits.__exit__(*error)
+        if error[0] is None:
+            write_ledger(self._run.store, self._run.id, self.entries)
+
+    def fit(self, batch: Sequence[int]) -> list[Entry]:
+        """Fits those of the batch that are waiting, side by side. Several threads may call this at once."""
+        self.pool.map(self._fit_one, [k for k in batch if self.entries[k].status == "waiting"])
+        return [self.entries[k] for k in batch]
+
+    def rounds(self) -> Iterator[list[list[int]]]:
+        """Batches for Prefect's tasks. Finish a round before asking for the next: the first sets the pace."""
+        size = self._run.study.batch_size
+        cached = _batches(self._numbers("cached"), size or _LARGEST_BATCH)
+        first = self.waiting[: self.pool.workers * (size or 1)]
+        yield cached + _batches(first, size or 1)
+        if size is None:
+            pace = min((self.entries[k].seconds or 0 for k in first), default=0)
+            size = min(_LARGEST_BATCH, math.ceil(_TASK_SECONDS / max(pace, 1e-3)))
+        rest = _batches(self.waiting[len(first) :], size)
+        # While nothing has worked, go a few at a time, so that stopping early leaves no trail of empty tasks.
+        while rest and not self.stopped:
+            step = len(rest) if self._any_success or len(self._early_errors) >= STOP_AFTER else self.pool.workers
+            yield rest[:step]
+            rest = rest[step:]
+
+    def _numbers(self, status: str) -> list[int]:
+        return [entry.resample for entry in self.entries if entry.status == status]
+
+    def _fit_one(self, k: int) -> None:
+        if self.stopped:
+            return
+        entry = self.entries[k]
+        attempt = self.pool.run(self._resamples[k], entry.seed)
+        if attempt.error is None:
+            if attempt.warnings:
+                attempt.value.remarks["fit-warning"] = attempt.warnings
+            self._fits.write(entry.file, k, attempt.value)
+        entry.status = "failed" if attempt.error else "fitted"
+        entry.seconds, entry.error, entry.traceback = attempt.seconds, attempt.error, attempt.traceback
+        self._advance()
+        with self._lock:
+            self._any_success |= attempt.error is None
+            if attempt.error and not self._any_success and len(self._early_errors) < STOP_AFTER:
+                self._early_errors.append(re.sub(r"\d+", "0", attempt.error))
+                self.stopped = len(self._early_errors) == STOP_AFTER and len(set(self._early_errors)) == 1
+
+
+def _batches(numbers: list[int], size: int) -> list[list[int]]:
+    return [numbers[start : start + size] for start in range(0, len(numbers), size)]

@@ -1,0 +1,113 @@
+"""Which metrics a run reports, checked against the task, the model and the method before any fit."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bootjack.errors import InputError, one_line, unknown
+from bootjack.importing import import_object
+from bootjack.predictions import Predictions, Target
+from bootjack.statistics.metrics import METRICS, Metric, SetMetric, class_scores
+from bootjack.study import is_import_path
+
+_DEFAULTS = {
+    "binary": ["accuracy", "roc_auc", "log_loss"],
+    "multiclass": ["accuracy", "log_loss"],
+    "regression": ["rmse", "mae", "r2"],
+}
+# scikit-learn's names for a metric's second argument.
+_NEEDS_BY_ARGUMENT: dict[str, Any] = {"y_score": "scores", "y_proba": "probabilities", "y_prob": "probabilities"}
+
+Wanted = str | Callable[..., float]
+
+
+def find_metrics(wanted: Sequence[Wanted], folders: Sequence[str]) -> dict[str, Metric]:
+    metrics: dict[str, Metric] = {}
+    for item in dict.fromkeys(wanted):
+        if isinstance(item, str) and not is_import_path(item):
+            if item.lower() not in METRICS:
+                raise unknown("metric", item, METRICS)
+            metrics[item.lower()] = METRICS[item.lower()]
+            continue
+        function = import_object(item, folders) if isinstance(item, str) else item
+        name = item.rpartition(":")[2] if isinstance(item, str) else getattr(item, "__name__", "custom")
+        name = name.strip("<>")
+        while name in metrics or name in wanted:
+            name += "_"
+        metrics[name] = _own_metric(name, function)
+    return metrics
+
+
+def implied_kind(metrics: dict[str, Metric]) -> str | None:
+    kinds = {metric.kind for metric in metrics.values()} - {None}
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def settle_metrics(metrics: dict[str, Metric], target: Target, offered: set[str], method: str) -> dict[str, Metric]:
+    """The metrics asked for, or the defaults that the model and method allow."""
+    if not metrics:
+        defaults = {name: METRICS[name] for name in _DEFAULTS[target.task]}
+        return {name: m for name, m in defaults.items() if m.needs in offered and reportable(m, method)}
+    kind = "regression" if target.task == "regression" else "classification"
+    for name, metric in metrics.items():
+        if metric.kind not in (None, kind):
+            raise InputError(f"The metric {name} is for {metric.kind}, but the task is {kind}.")
+        if metric.needs not in offered:
+            raise InputError(f"The metric {name} needs class probabilities, which this model does not give.")
+        if metric.kind is None:
+            _try_out(name, metric, target)
+    if not any(reportable(metric, method) for metric in metrics.values()):
+        raise InputError(jackknife_refusal(next(iter(metrics))))
+    if target.task == "binary" and metrics.get("brier") is METRICS["brier"]:
+        return metrics | {"brier": replace(METRICS["brier"], bounds=(0.0, 1.0))}
+    return metrics
+
+
+def reportable(metric: Metric, method: str) -> bool:
+    return not (method == "jackknife" and isinstance(metric, SetMetric) and metric.ranks)
+
+
+def jackknife_refusal(name: str) -> str:
+    return f"The jackknife gives no {name}, as pooling its predictions biases it; use subsample, kfold or bootstrap."
+
+
+def _own_metric(name: str, function: Any) -> SetMetric:
+    try:
+        signature = inspect.signature(function)
+        signature.bind(None, None)
+    except (TypeError, ValueError):
+        raise InputError(f"The metric {name} must be a function of (y_true, y_pred).") from None
+    second = [*signature.parameters, ""][1]
+    needs = _NEEDS_BY_ARGUMENT.get(second, "predictions")
+
+    def score(held: Predictions, target: Target) -> float:
+        truth, output = target.values[held.rows], held.probabilities
+        if needs == "predictions":
+            output = held.predicted if target.task == "regression" else target.classes[held.predicted]
+        elif target.positive is not None:
+            # As 0 and 1, the function need not be told which class the scores are for.
+            truth = (target.truth[held.rows] == target.positive).astype(int)
+            output = class_scores(held, target.positive)
+        return float(function(truth, np.array(output)))
+
+    return SetMetric(kind=None, needs=needs, bounds=(-np.inf, np.inf), score=score, ranks=second == "y_score")
+
+
+def _try_out(name: str, metric: Metric, target: Target) -> None:
+    """A function that fails on perfect predictions would waste every fit."""
+    assert isinstance(metric, SetMetric)
+    rows = np.arange(min(len(target.truth), 1000))
+    probabilities = None
+    if target.task != "regression":
+        rows = np.union1d(rows, np.unique(target.truth, return_index=True)[1])
+        probabilities = np.eye(len(target.classes))[target.truth[rows]]
+    try:
+        with np.errstate(all="ignore"):
+            metric.score(Predictions(rows, target.truth[rows], probabilities), target)
+    except ZeroDivisionError:
+        return  # perfect predictions leave no errors to divide by
+    except Exception as error:
+        raise InputError(f"The metric {name} fails on this target ({one_line(error, 200)}).") from error

@@ -1,0 +1,40 @@
+"""A run in progress: its manifest, with the live objects that the stages work on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bootjack.models.fitting import Fitter
+from bootjack.records import Manifest
+from bootjack.statistics.metrics import Metric
+from bootjack.store.fits import StoredFits
+from bootjack.store.runs import write_manifest
+from bootjack.store.store import Store
+from bootjack.study import Study
+from bootjack.tables.dataset import Dataset
+
+
+@dataclass
+class Run:
+    store: Store
+    manifest: Manifest
+    dataset: Dataset
+    fitter: Fitter
+    own_modules: list[str]
+    metrics: Mapping[str, Metric]
+
+    def begin(self, route: str) -> None:
+        """Puts the run on record before any fit, so that it can be rerun however it ends."""
+        self.manifest.summary.route = route
+        write_manifest(self.store, self.manifest)
+
+    @property
+    def id(self) -> str:
+        return self.manifest.summary.run
+
+    @property
+    def study(self) -> Study:
+        return self.manifest.study
+
+    @property
+    def fits(self) -> StoredFits:
+        return StoredFits(self.store, self.manifest.fits, self.dataset.target.classes)

@@ -1,0 +1,1 @@
+"""Parquet files and JSON manifests, addressed by what determines them."""

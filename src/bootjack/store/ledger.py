@@ -1,0 +1,44 @@
+"""A run's ledger: what became of each resample."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pyarrow as pa
+
+from bootjack.store.runs import run_path
+from bootjack.store.store import Store
+
+_SCHEMA = pa.schema(
+    {
+        "resample": pa.int32(),
+        "seed": pa.int64(),
+        "file": pa.string(),
+        "status": pa.string(),
+        "seconds": pa.float64(),
+        "error": pa.string(),
+        "traceback": pa.string(),
+    }
+)
+
+
+@dataclass
+class Entry:
+    resample: int
+    seed: int
+    file: str
+    status: Literal["waiting", "skipped", "cached", "fitted", "failed"]
+    seconds: float | None = None
+    error: str | None = None
+    traceback: str | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.status in ("cached", "fitted")
+
+
+def write_ledger(store: Store, run: str, entries: list[Entry]) -> None:
+    store.write_table(run_path(run, "fits.parquet"), pa.Table.from_pylist([vars(e) for e in entries], _SCHEMA))
+
+
+def read_ledger(store: Store, run: str) -> list[Entry]:
+    return [Entry(**row) for row in store.read_table(run_path(run, "fits.parquet")).to_pylist()]

@@ -1,0 +1,71 @@
+"""Drawn resamples: one Parquet row each, in row groups small enough to read one at a time."""
+
+import threading
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from bootjack.resampling.resample import Resample
+from bootjack.store.store import Store
+
+_SCHEMA = pa.schema(
+    {
+        "resample": pa.int32(),
+        "fingerprint": pa.string(),
+        "held_out": pa.list_(pa.int32()),
+        "repeated": pa.list_(pa.int32()),
+    }
+)
+_POSITIONS_PER_GROUP = 1 << 20
+_SORTED_COLUMNS = ["held_out.list.element", "repeated.list.element"]
+
+
+def write_resamples(store: Store, path: str, resamples: Iterable[Resample]) -> None:
+    encoding = dict.fromkeys(_SORTED_COLUMNS, "DELTA_BINARY_PACKED")
+    with store.parquet_writer(path, _SCHEMA, use_dictionary=False, column_encoding=encoding) as writer:
+        waiting, positions = [], 0
+        for k, resample in enumerate(resamples):
+            waiting.append(
+                dict(zip(_SCHEMA.names, (k, resample.fingerprint(), resample.held_out, resample.repeated), strict=True))
+            )
+            positions += len(resample.held_out) + len(resample.repeated)
+            if positions >= _POSITIONS_PER_GROUP:
+                writer.write_table(pa.Table.from_pylist(waiting, _SCHEMA))
+                waiting, positions = [], 0
+        if waiting:
+            writer.write_table(pa.Table.from_pylist(waiting, _SCHEMA))
+
+
+class StoredResamples:
+    """Opening reads the whole file once, so damage is found before any fit."""
+
+    def __init__(self, store: Store, path: str, rows: int) -> None:
+        self._store, self._path, self._rows = store, path, rows
+        self._lock = threading.Lock()
+        self._loaded: tuple[int, pa.Table] | None = None
+        self._starts: list[int] = []
+        self.fingerprints: list[str] = []
+        self.testable: list[int] = []  # the resamples that hold some row out
+        with store.parquet_reader(path) as reader:
+            for group in range(reader.num_row_groups):
+                table = reader.read_row_group(group, use_threads=False)
+                start = len(self.fingerprints)
+                self._starts.append(start)
+                self.fingerprints += table["fingerprint"].to_pylist()
+                self.testable += [start + i for i, held_out in enumerate(table["held_out"]) if len(held_out)]
+
+    def __len__(self) -> int:
+        return len(self.fingerprints)
+
+    def __getitem__(self, k: int) -> Resample:
+        if not 0 <= k < len(self):
+            raise IndexError(f"There is no resample {k}; they run from 0 to {len(self) - 1}.")
+        group = int(np.searchsorted(self._starts, k, side="right")) - 1
+        with self._lock:
+            if self._loaded is None or self._loaded[0] != group:
+                with self._store.parquet_reader(self._path) as reader:
+                    self._loaded = group, reader.read_row_group(group, use_threads=False)
+            table = self._loaded[1]
+        at = k - self._starts[group]
+        return Resample(self._rows, table["held_out"][at].values.to_numpy(), table["repeated"][at].values.to_numpy())

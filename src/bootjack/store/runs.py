@@ -1,0 +1,48 @@
+"""Runs: a manifest, and small tables beside it."""
+
+import secrets
+from contextlib import suppress
+from datetime import datetime
+
+from bootjack.errors import InputError
+from bootjack.records import Manifest
+from bootjack.store.store import DamagedError, Store
+
+
+def new_run_id(created: datetime) -> str:
+    return f"{created:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
+def run_path(run: str, name: str) -> str:
+    return f"runs/{run}/{name}"
+
+
+def write_manifest(store: Store, manifest: Manifest) -> None:
+    store.write_text(run_path(manifest.summary.run, "run.json"), manifest.model_dump_json(indent=1, fallback=repr))
+
+
+def read_manifest(store: Store, run: str) -> Manifest:
+    path = run_path(run, "run.json")
+    with store.checking(path):
+        return Manifest.model_validate_json(store.read_text(path))
+
+
+def all_manifests(store: Store) -> list[Manifest]:
+    """Every readable run, newest first."""
+    manifests = []
+    for run in store.files.names("runs"):
+        with suppress(DamagedError):
+            manifests.append(read_manifest(store, run))
+    return sorted(manifests, key=lambda manifest: manifest.created, reverse=True)
+
+
+def find_run(store: Store, text: str) -> Manifest:
+    """The run with this id, or this start or end of one; `latest` is the newest."""
+    if text == "latest" and (manifests := all_manifests(store)):
+        return manifests[0]
+    matches = [run for run in store.files.names("runs") if run.startswith(text) or run.endswith(text)]
+    if not matches:
+        raise InputError(f"There is no run {text!r} in {store.location}; `bootjack runs` lists them.")
+    if len(matches) > 1:
+        raise InputError(f"{text!r} matches {len(matches)} runs; give more of the id.")
+    return read_manifest(store, matches[0])

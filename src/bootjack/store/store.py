@@ -1,0 +1,86 @@
+"""A store: its format version, and checked reads and writes of Parquet and JSON."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from bootjack.errors import InputError
+from bootjack.store.files import Files, FolderFiles, MemoryFiles
+from bootjack.study import local_path
+
+FORMAT = 1
+_MARKER = "store.json"
+
+
+class DamagedError(InputError):
+    """A file of the store is missing, cut short or fails its checksum."""
+
+
+class Store:
+    """Nothing is created until the first write. A location of None keeps everything in memory."""
+
+    def __init__(self, location: str | None) -> None:
+        self.location = None if location is None else str(Path(local_path(location)).expanduser().resolve())
+        self.files: Files = MemoryFiles() if self.location is None else FolderFiles(self.location)
+        self._marked = False
+        try:
+            found = json.loads(self.read_text(_MARKER))["format"]
+        except (ValueError, KeyError):
+            return
+        if found != FORMAT:
+            raise InputError(f"The store at {self.location} has format {found}; upgrade bootjack to read it.")
+        self._marked = True
+
+    @contextmanager
+    def create(self, path: str) -> Iterator[pa.NativeFile]:
+        if not self._marked:
+            self._marked = True
+            if not self.files.names(""):
+                self.write_text(".gitignore", "*\n")  # snapshots are copies of the user's data
+            self.write_text(_MARKER, json.dumps({"format": FORMAT}))
+        with self.files.create(path) as stream:
+            yield stream
+
+    def write_text(self, path: str, text: str) -> None:
+        with self.create(path) as stream:
+            stream.write(text.encode())
+
+    def read_text(self, path: str) -> str:
+        with self.checking(path), self.files.open(path) as file:
+            return file.read().decode()
+
+    @contextmanager
+    def parquet_writer(self, path: str, schema: pa.Schema, **options: Any) -> Iterator[pq.ParquetWriter]:
+        with (
+            self.create(path) as stream,
+            pq.ParquetWriter(stream, schema, write_page_checksum=True, **options) as writer,
+        ):
+            yield writer
+
+    def write_table(self, path: str, table: pa.Table, **options: Any) -> None:
+        with self.parquet_writer(path, table.schema, **options) as writer:
+            writer.write_table(table)
+
+    @contextmanager
+    def parquet_reader(self, path: str) -> Iterator[pq.ParquetFile]:
+        with self.checking(path), self.files.open(path) as file:
+            yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
+
+    def read_table(self, path: str) -> pa.Table:
+        with self.parquet_reader(path) as reader:
+            return reader.read(use_threads=False)
+
+    @contextmanager
+    def checking(self, path: str) -> Iterator[None]:
+        """Reports a failure to read or make sense of `path` as damage."""
+        try:
+            yield
+        except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:
+            raise DamagedError(
+                f"{self.location}/{path} is missing or damaged; evaluate the study again to restore it."
+            ) from error

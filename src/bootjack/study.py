@@ -1,0 +1,149 @@
+"""The study: all that defines an evaluation, whether it came from flags, YAML, Python or the Prefect UI."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from bootjack.errors import InputError, unknown
+
+Method = Literal["auto", "bootstrap", "jackknife", "kfold", "subsample"]
+GeneratorName = Literal["make_classification", "make_regression"]
+
+MAX_RESAMPLES = 100_000
+GENERATED_TARGET = "target"
+
+
+class Generator(BaseModel):
+    """A synthetic table from scikit-learn."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    generator: GeneratorName = Field(description="The scikit-learn function that makes the table.")
+    params: dict[str, Any] = Field(default_factory=dict, description="Its arguments, such as n_samples.")
+
+
+class Study(BaseModel):
+    """What to evaluate, and how."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    data: str | Generator = Field(
+        description="A CSV or Parquet file, package.module:function returning a DataFrame, or a generator."
+    )
+    target: str | None = Field(None, description="The column to predict.")
+    model: str = Field(
+        "xgboost",
+        description="xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, "
+        "or package.module:Name.",
+    )
+    params: dict[str, Any] = Field(default_factory=dict, description="The model's parameters.")
+    task: Literal["classification", "regression"] | None = Field(
+        None, description="Whether the target is a class or a number. Inferred when left empty."
+    )
+    positive: str | None = Field(None, description="The positive class. Default: the last in sorted order.")
+    method: Method = Field("auto", description="How rows are held out. auto gives an interval.")
+    resamples: int | None = Field(
+        None, ge=2, le=MAX_RESAMPLES, description="Default: 100 for bootstrap, 25 for subsample."
+    )
+    folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description="For kfold. Default: 10.")
+    metrics: list[str] = Field(
+        default_factory=list, description="Metric names or package.module:function. Default: by task."
+    )
+    level: float = Field(0.95, gt=0, lt=1, description="The confidence level of intervals.")
+    group: str | None = Field(None, description="A column whose rows stay together, such as a patient ID.")
+    drop: list[str] = Field(default_factory=list, description="Columns that are not features.")
+    keep: list[str] = Field(default_factory=list, description="Columns to use though they look like IDs.")
+    seed: int = Field(0, ge=0, lt=2**32, description="Fixes the resamples and the model's randomness.")
+    jobs: int = Field(-1, description="Fits that run side by side; -1 uses every core.")
+    batch_size: int | None = Field(None, ge=1, description="Resamples per Prefect task. Default: by speed.")
+    store: str | None = Field(None, description="The store's folder. Default: BOOTJACK_STORE or .bootjack.")
+    refresh: bool = Field(False, description="Fit again even where the store has the fit.")
+    python_path: list[str] = Field(
+        default_factory=list, description="Folders that hold your own model, loader or metric modules."
+    )
+
+    @field_validator("metrics", "drop", "keep", "python_path", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str | int) else value
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _label_as_text(cls, value: Any) -> str | None:
+        return None if value is None else str(value)
+
+    @field_validator("jobs")
+    @classmethod
+    def _some_jobs(cls, value: int) -> int:
+        if value == 0:
+            raise ValueError("use a positive number, or -1 for every core")
+        return value
+
+
+def build_study(settings: Mapping[str, Any]) -> Study:
+    """A validated study; a setting of None takes its default."""
+    settings = {key: value for key, value in settings.items() if value is not None}
+    data = settings.get("data")
+    if isinstance(data, Mapping):
+        settings["data"] = _validated(Generator, data)
+    elif data in get_args(GeneratorName):
+        settings["data"] = _validated(Generator, {"generator": data})
+    return _validated(Study, settings)
+
+
+def _validated(model: type[BaseModel], settings: Mapping[str, Any]) -> Any:
+    for key in settings:
+        if key not in model.model_fields:
+            raise unknown("study key", key, model.model_fields)
+    try:
+        return model.model_validate(settings)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = str(problem["loc"][0])
+        if problem["type"] == "missing":
+            raise InputError(f"The study does not give {key!r}.") from None
+        if problem["type"] == "literal_error":
+            raise unknown(key, problem["input"], _choices(model.model_fields[key].annotation)) from None
+        rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise InputError(f"{problem['input']!r} is not a valid {key!r}: {rule}.") from None
+
+
+def _choices(annotation: Any) -> list[str]:
+    if isinstance(annotation, str):
+        return [annotation]
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
+
+
+def is_import_path(text: str) -> bool:
+    """Whether `text` has the form package.module:name."""
+    module, colon, name = text.partition(":")
+    return bool(colon) and all(part.isidentifier() for part in [*module.split("."), *name.split(".")])
+
+
+def anchored(study: Study, folder: Path) -> Study:
+    """The study with every path made absolute, so that it means the same in any working directory."""
+
+    def absolute(path: str | Path) -> str:
+        return str((folder / Path(path).expanduser()).resolve())
+
+    folders = [absolute(path) for path in [*study.python_path, "."]]
+    changes: dict[str, Any] = {"python_path": list(dict.fromkeys(folders))}
+    if isinstance(study.data, str) and not is_import_path(study.data):
+        changes["data"] = absolute(local_path(study.data))
+    if study.store is not None:
+        changes["store"] = absolute(local_path(study.store))
+    return study.model_copy(update=changes)
+
+
+def local_path(path: str) -> str:
+    if "://" in path:
+        # The address itself may hold credentials, so it is not repeated.
+        raise InputError(f"Data and stores must be local paths, not {path.split('://')[0]}:// addresses.")
+    return path
+
+
+def store_location(given: str | None) -> str:
+    return given or os.environ.get("BOOTJACK_STORE") or ".bootjack"

@@ -1,0 +1,95 @@
+"""Choosing the rows and feature columns of a study's table."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from bootjack.errors import InputError, counted, listing, unknown
+from bootjack.records import Note
+from bootjack.study import Study
+
+_LOOKS_LIKE_A_NUMBER = r"[-+(]?[$€£]? ?\d[\d.,' ]*(?:[eE][-+]?\d+)? ?[%$€£)]?"
+_ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|index|row)$|[a-z](?:Id|ID)$")
+# In fewer rows, a real feature can look like an identifier by chance.
+_ROWS_TO_JUDGE = 20
+
+
+def check_names(table: pd.DataFrame, study: Study) -> None:
+    if study.target is None:
+        raise InputError(f"Name the column to predict with --target; the table has {listing(table.columns, 16)}.")
+    for name in [study.target, study.group, *study.drop, *study.keep]:
+        if name is not None and name not in table.columns:
+            raise unknown("column", name, table.columns)
+    if study.group == study.target:
+        raise InputError(f"{study.target!r} cannot be both the target and the group.")
+
+
+def with_known_target(table: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, list[Note]]:
+    outcome = table[study.target]
+    if outcome.isna().all():
+        raise InputError(f"The target {study.target!r} is empty in every row.")
+    if study.task != "classification":
+        _refuse_stray_text(outcome, "mend it, or pass --task classification if the values are classes")
+    if not (missing := int(outcome.isna().sum())):
+        return table, []
+    note = Note(code="missing-target", message=f"Left out {counted(missing, 'row')} with no {study.target!r}.")
+    known = table[outcome.notna()]
+    return known.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else known, [note]
+
+
+def choose_features(table: pd.DataFrame, study: Study, screen: bool) -> tuple[list[str], list[Note]]:
+    """The feature columns. `screen` leaves out identifiers; a model that picks its own columns gets them all."""
+    features, notes = [], []
+    for name in table.columns:
+        if name in (study.target, study.group, *study.drop):
+            continue
+        reason = None if name in study.keep else _identifies_rows(table[name])
+        if reason and screen:
+            notes.append(Note(code="id-column", message=f"Left out {name!r}, which {reason}; --keep uses it anyway."))
+            continue
+        if reason:
+            message = f"The Pipeline gets {name!r}, which {reason}; --drop it unless that is meant."
+            notes.append(Note(code="id-column-kept", message=message))
+        if screen and name not in study.keep:
+            _refuse_stray_text(table[name], "mend it, --drop the column, or --keep it as categories")
+        features.append(name)
+    if not features:
+        reasons = "".join(f" {note.message}" for note in notes[:1])
+        raise InputError(f"No column is left to use as a feature.{reasons}")
+    return features, notes
+
+
+def _identifies_rows(column: pd.Series) -> str | None:
+    values = column.dropna()
+    if len(values) < _ROWS_TO_JUDGE:
+        return None
+    if types.is_integer_dtype(values):
+        steps = np.diff(values.to_numpy(dtype=np.int64))
+        # Rows with no target leave a few gaps in a counter.
+        if (steps > 0).all() and np.median(steps) == 1:
+            return "counts the rows"
+        if _ID_NAME.search(str(column.name)) and values.is_unique:
+            return "is named as an ID and differs in every row"
+    elif types.is_string_dtype(values) and values.nunique() > 0.7 * len(values) and _stray_text(values) is None:
+        return "is text that differs in most rows"
+    return None
+
+
+def _stray_text(column: pd.Series) -> str | None:
+    """In a text column that is nearly all numbers, a value that kept it from being read as numbers."""
+    values = column.dropna()
+    if values.empty or not types.is_string_dtype(values) or isinstance(values.dtype, pd.CategoricalDtype):
+        return None
+    if values.nunique() <= 10 and len(values) > 50:
+        return None  # a scale such as 1, 2, 3, 4+
+    if values.str.fullmatch(_LOOKS_LIKE_A_NUMBER).mean() < 0.85:
+        return None
+    strays = values[pd.to_numeric(values, errors="coerce").isna()]
+    return None if strays.empty else str(strays.iloc[0])
+
+
+def _refuse_stray_text(column: pd.Series, advice: str) -> None:
+    if (stray := _stray_text(column)) is not None:
+        raise InputError(f"Column {column.name!r} holds numbers, but {stray!r} is not plainly one; {advice}.")

@@ -1,0 +1,80 @@
+"""Reading CSV and its relatives: DuckDB finds the layout, and each column's type is settled on all its cells."""
+
+import glob
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bootjack.errors import InputError
+
+_MISSING = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+# In a text column these can be real categories.
+_MISSING_AMONG_NUMBERS = ["None", "none", "na", "-", "."]
+_COMMA_DECIMAL = r"^[+-]?\d+(,\d+)?([eE][+-]?\d+)?$"
+_COMMA_THOUSANDS = r"^[+-]?([1-9]\d{0,2}(,\d{3})+|\d+)$"
+
+
+def read_delimited(path: Path) -> pd.DataFrame:
+    if path.stat().st_size == 0:
+        return pd.DataFrame()
+    cells = _read_cells(path)
+    filled = [column.is_valid().to_numpy() for column in cells]
+    # Spreadsheets save empty rows and columns as bare separators.
+    rows = pd.DataFrame(dict(enumerate(filled))).any(axis=1).to_numpy()
+    cells = [column.filter(rows) for column, mask in zip(cells, filled, strict=True) if mask.any()]
+    if not cells or len(cells[0]) == 1:
+        return pd.DataFrame()
+    if len(cells) == 1:
+        raise InputError(
+            f"{path} reads as a single column; every row needs the same number of fields, "
+            "separated by commas, semicolons, tabs or bars."
+        )
+    names = [column[0].as_py() or f"column_{number}" for number, column in enumerate(cells, start=1)]
+    if not pd.to_numeric(pd.Series(names), errors="coerce").isna().any() and len(set(names)) < len(names):
+        raise InputError(f"The first row of {path} holds numbers, not column names; add a header row.")
+    table = pa.table([_typed(column[1:]) for column in cells], names=[str(n) for n in range(len(names))])
+    return table.to_pandas().set_axis(names, axis=1)
+
+
+def _read_cells(path: Path) -> list[pa.ChunkedArray]:
+    """Every column as trimmed text with empty cells as null, the header included."""
+    try:
+        with duckdb.connect() as connection:
+            connection.execute("SET enable_progress_bar = false")
+            # Left to guess, the sniffer can take # for a comment and ' for a quote, and lose rows.
+            table = connection.read_csv(
+                glob.escape(str(path)), header=False, all_varchar=True, comment="", quotechar='"'
+            ).to_arrow_table()
+    except duckdb.Error as error:
+        if "unicode" in str(error).lower():
+            raise InputError(f"{path} is not UTF-8 text; save it again as CSV UTF-8.") from error
+        cause = "; ".join(line.strip() for line in str(error).splitlines()[:3] if line.strip())[:300]
+        raise InputError(f"Cannot read {path} as a table ({cause}).") from error
+    return [_without(pc.utf8_trim_whitespace(column), [""]) for column in table.columns]
+
+
+def _typed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = _without(cells, _MISSING)
+    digits = _without(text, _MISSING_AMONG_NUMBERS)
+    if _all_match(digits, r"^\d{19,}$"):
+        return text  # long identifiers would merge as floats
+    if _all_match(digits, _COMMA_DECIMAL) and not _all_match(digits, _COMMA_THOUSANDS):
+        digits = pc.replace_substring(digits, ",", ".")
+    for number_type in (pa.int64(), pa.float64()):
+        try:
+            return digits.cast(number_type)
+        except pa.ArrowInvalid:
+            continue
+    return text
+
+
+def _without(cells: pa.ChunkedArray, markers: list[str]) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(cells, pa.array(markers)), None, cells)
+
+
+def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
+    # The first cells rule out most columns, at no cost.
+    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in (cells[:50], cells))

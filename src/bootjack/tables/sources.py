@@ -1,0 +1,70 @@
+"""Getting the table that a study names."""
+
+import inspect
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from bootjack.errors import InputError, one_line, unknown
+from bootjack.importing import import_object
+from bootjack.study import GENERATED_TARGET, Generator, Study, is_import_path
+
+
+def read_table(study: Study) -> pd.DataFrame:
+    if isinstance(study.data, Generator):
+        table, source = _generate(study.data, study.seed), str(study.data.generator)
+    elif is_import_path(study.data):
+        table, source = _call_loader(study.data, study.python_path), study.data
+    else:
+        table, source = _read_file(Path(study.data)), study.data
+    if table.empty:
+        raise InputError(f"The table from {source} has no rows.")
+    table = table.rename(columns=str)
+    if table.columns.has_duplicates:
+        name = table.columns[table.columns.duplicated()][0]
+        raise InputError(f"Two columns of {source} are both named {name!r}; rename one.")
+    return table
+
+
+def _read_file(path: Path) -> pd.DataFrame:
+    if not path.exists():
+        raise InputError(f"There is no file {path}.")
+    suffix = path.suffix.lower()
+    if suffix in {".xlsx", ".xls", ".ods", ".json", ".zip"}:
+        raise InputError(f"{path} is a {suffix} file; save the table as CSV or Parquet.")
+    if path.is_dir() or suffix in {".parquet", ".pq"}:
+        try:
+            return pq.read_table(path).to_pandas()
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(f"Cannot read {path} as Parquet ({one_line(error, 200)}).") from error
+    from bootjack.tables.delimited import read_delimited  # DuckDB is slow to import
+
+    return read_delimited(path)
+
+
+def _call_loader(path: str, folders: list[str]) -> pd.DataFrame:
+    loader = import_object(path, folders)
+    try:
+        table = loader()
+    except Exception as error:
+        raise InputError(f"The loader {path} failed ({one_line(error)}).") from error
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"The loader {path} must return a pandas DataFrame, not {type(table).__name__}.")
+    return table
+
+
+def _generate(spec: Generator, seed: int) -> pd.DataFrame:
+    from sklearn import datasets
+
+    function = getattr(datasets, spec.generator)
+    known = [name for name in inspect.signature(function).parameters if name not in {"coef", "return_X_y"}]
+    for name in spec.params:
+        if name not in known:
+            raise unknown(f"{spec.generator} parameter", name, known)
+    try:
+        X, y = function(**{"random_state": seed, **spec.params})
+        return pd.DataFrame(X).add_prefix("x").assign(**{GENERATED_TARGET: y})
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{spec.generator} cannot make a table with these parameters ({one_line(error)}).") from error

@@ -1,0 +1,101 @@
+"""The pool that fits go through. It decides whether they run in this process or in others."""
+
+import pickle
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from typing import Any, Self, TypeVar
+
+from loky import cpu_count
+
+from bootjack.workers.attempt import Attempt, Job, attempt, contained
+from bootjack.workers.processes import Processes, has_idle_workers, pack, worker_context
+
+T = TypeVar("T")
+
+# The least work, in seconds, that repays starting processes, or waking idle ones.
+_WORTH_STARTING, _WORTH_WAKING = 2.0, 0.1
+
+
+def worker_count(jobs: int) -> int:
+    """As in scikit-learn, -1 is every usable core and -2 all but one."""
+    return jobs if jobs > 0 else max(1, cpu_count() + 1 + jobs)
+
+
+class Pool:
+    """Jobs that suit threads run on threads. A user's code runs in processes, given more than one worker.
+
+    Anything else starts here, one attempt at a time, and moves to processes once the work left repays them.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        workers: int,
+        expected: int,
+        *,
+        suits_threads: bool,
+        own_modules: Sequence[str],
+        code_version: str,
+    ) -> None:
+        self._job, self._expected, self._own_modules = job, expected, own_modules
+        self.workers = max(1, min(workers, expected))
+        self._threaded = suits_threads and not own_modules
+        self._may_move = self.workers > 1 and not self._threaded
+        self._context = worker_context(code_version if own_modules else "")
+        self._processes: Processes | None = None
+        self._turn, self._deciding = threading.Lock(), threading.Lock()
+        self._first_started: float | None = None
+        self._finished_here = 0
+        self._exits = ExitStack()
+
+    def __enter__(self) -> Self:
+        limit_native_threads = self._exits.enter_context(contained())
+        # With processes, spare threads keep the next attempt ready while the last one is being stored.
+        threads = self.workers * (2 if self._may_move else 1)
+        self._threads = ThreadPoolExecutor(threads, "bootjack", initializer=limit_native_threads)
+        return self
+
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        abandon = error_type is not None
+        self._threads.shutdown(wait=not abandon, cancel_futures=True)
+        with self._deciding:
+            self._may_move = False
+        if self._processes is not None:
+            self._processes.close(abandon)
+        self._exits.close()
+
+    def map(self, step: Callable[[int], T], numbers: Iterable[int]) -> list[T]:
+        """Calls `step` on the pool's threads, from where it may call `run`."""
+        return list(self._threads.map(step, numbers))
+
+    def run(self, item: Any, seed: int) -> Attempt:
+        if self._threaded:
+            return attempt(self._job, item, seed, alone=False)
+        while (processes := self._processes_if_worthwhile()) is None:
+            if self._turn.acquire(timeout=0.05):
+                try:
+                    return attempt(self._job, item, seed, alone=True)
+                finally:
+                    self._finished_here += 1
+                    self._turn.release()
+        return processes.run(item, seed)
+
+    def _processes_if_worthwhile(self) -> Processes | None:
+        with self._deciding:
+            if self._may_move and (self._own_modules or self._enough_work_left()):
+                self._may_move = False
+                with suppress(pickle.PicklingError, TypeError):  # what cannot be sent stays here
+                    self._processes = Processes(pack(self._job, self._own_modules), self.workers, self._context)
+            return self._processes
+
+    def _enough_work_left(self) -> bool:
+        now = time.perf_counter()
+        self._first_started = self._first_started or now
+        elapsed = now - self._first_started
+        left = elapsed / (self._finished_here + 1) * (self._expected - self._finished_here - 1)
+        needed = _WORTH_WAKING if has_idle_workers(self._context) else _WORTH_STARTING
+        # A first fit is slowed by imports, so its pace is not trusted at once.
+        return elapsed > needed / 10 and left > needed

@@ -1,0 +1,129 @@
+"""Worker processes. Each has an executor to itself, so a crash costs only the attempt it was on."""
+
+import os
+import queue
+import secrets
+import signal
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import cloudpickle
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from bootjack.digest import digest
+from bootjack.workers.attempt import Attempt, Job, attempt, contained
+
+_IDLE_SECONDS = 120
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+# Starting a worker costs a second of imports, so idle ones wait here for the next run: (context, executor).
+_idle: list[tuple[str, ProcessPoolExecutor]] = []
+_idle_lock = threading.Lock()
+
+
+def pack(job: Job, own_modules: Sequence[str]) -> bytes:
+    """The user's modules travel by value, so workers run the code in memory even if its file has changed."""
+    registered = cloudpickle.list_registry_pickle_by_value()
+    modules = [sys.modules[name] for name in own_modules if name in sys.modules and name not in registered]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(job)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def worker_context(code_version: str) -> str:
+    """A worker is reused only while all that it inherited still holds."""
+    return digest(code_version, sys.path, os.getcwd(), sorted(os.environ.items()))  # noqa: PTH109
+
+
+def has_idle_workers(context: str) -> bool:
+    return any(theirs == context for theirs, _ in list(_idle))
+
+
+class Processes:
+    def __init__(self, packed_job: bytes, count: int, context: str) -> None:
+        self._packed_job, self._context = packed_job, context
+        self._token = secrets.token_hex(8)
+        self._closed = False
+        with _idle_lock:
+            for theirs, executor in _idle:
+                if theirs != context:
+                    executor.shutdown(wait=False, kill_workers=True)
+            warm = [executor for theirs, executor in _idle if theirs == context]
+            _idle[:] = [(context, executor) for executor in warm[count:]]
+        self._executors = warm[:count] + [_new_executor() for _ in range(count - len(warm))]
+        self._free: queue.SimpleQueue[int] = queue.SimpleQueue()
+        for slot in range(count):
+            self._free.put(slot)
+
+    def run(self, item: Any, seed: int) -> Attempt:
+        slot = self._free.get()
+        try:
+            executor = self._executors[slot]
+            # The job holds the data, so it is sent only to a worker that says it lacks it.
+            return (
+                executor.submit(_work, self._token, None, item, seed).result()
+                or executor.submit(_work, self._token, self._packed_job, item, seed).result()
+            )
+        except BrokenProcessPool:
+            if self._closed:
+                raise
+            self._executors[slot] = _new_executor()
+            return Attempt(error="The worker process died; the fit crashed or ran out of memory.")
+        finally:
+            self._free.put(slot)
+
+    def close(self, abandon: bool) -> None:
+        self._closed = True
+        if abandon:
+            for executor in self._executors:
+                executor.shutdown(kill_workers=True)
+        else:
+            with _idle_lock:
+                _idle.extend((self._context, executor) for executor in self._executors)
+
+
+def _new_executor() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(
+        1, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
+
+
+# The rest runs in the workers.
+
+_jobs: dict[str, Job] = {}
+_containment = ExitStack()
+
+
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+
+    def exit_when_orphaned() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=exit_when_orphaned, daemon=True).start()
+
+
+def _work(token: str, packed_job: bytes | None, item: Any, seed: int) -> Attempt | None:
+    if token not in _jobs:
+        if packed_job is None:
+            return None
+        _jobs.clear()
+        _containment.close()
+        unpacked = attempt(lambda packed, _: cloudpickle.loads(packed), packed_job, seed, alone=False)
+        if unpacked.error:
+            return unpacked
+        _jobs[token] = unpacked.value
+        _containment.enter_context(contained())  # only now are the model's native libraries loaded
+    result = attempt(_jobs[token], item, seed, alone=True)
+    sys.stdout.flush()
+    return result
