@@ -1,7 +1,11 @@
 """The errors that users see, and the wording they share."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+# XGBoost adds the time and memory addresses, which would make every occurrence of an error look different.
+_VARYING = re.compile(r"\[\d\d:\d\d:\d\d\] (WARNING: )?(\S+:\d+: )?|Stack trace:.*", re.DOTALL)
 
 
 class InputError(ValueError):
@@ -38,7 +42,7 @@ def counted(count: int, noun: str) -> str:
 
 def one_line(error: BaseException, limit: int = 400) -> str:
     """Another program's error as `Type: message`, short enough to quote."""
-    message = " ".join(str(error).split())
+    message = " ".join(_VARYING.sub("", str(error)).split())
     if len(message) > limit:
         # Nested fits put the root cause last, so both ends are kept.
         message = f"{message[: limit // 2]} [...] {message[-limit // 2 :]}"

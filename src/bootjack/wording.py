@@ -127,7 +127,7 @@ def _spread(metric: MetricSummary) -> str:
     mean, sd = metric.resample_mean, metric.resample_sd
     if mean is None or not sd or sd < 1e-8:
         return number(mean) + ("" if sd is None else f" (+/- {number(sd)})")
-    decimals = _decimals(sd, 1)
+    decimals = max(_decimals(sd, 1), _decimals(mean, 2))
     return f"{mean:,.{decimals}f} (+/- {sd:,.{decimals}f})"
 
 

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,8 @@ def stdout_reserved() -> Iterator[None]:
     kept = os.dup(1)
     os.dup2(2, 1)
     try:
-        yield
+        with redirect_stdout(sys.stderr):
+            yield
     finally:
         sys.stdout.flush()
         os.dup2(kept, 1)
@@ -79,7 +80,7 @@ def _run_row(manifest: Manifest) -> list[str]:
         summary.model,
         summary.method,
         f"{summary.fits.finished}/{summary.fits.planned}" if summary.fits.planned else "-",
-        results[0] if results else "-",
+        results[0] if summary.fits.finished else "-",
     ]
 
 

@@ -2,8 +2,10 @@
 
 import glob
 from pathlib import Path
+from typing import Any
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,10 +23,12 @@ def read_delimited(path: Path) -> pd.DataFrame:
     if path.stat().st_size == 0:
         return pd.DataFrame()
     cells = _read_cells(path)
-    filled = [column.is_valid().to_numpy() for column in cells]
-    # Spreadsheets save empty rows and columns as bare separators.
-    rows = pd.DataFrame(dict(enumerate(filled))).any(axis=1).to_numpy()
-    cells = [column.filter(rows) for column, mask in zip(cells, filled, strict=True) if mask.any()]
+    filled: Any = np.column_stack([column.is_valid().to_numpy() for column in cells])
+    # Spreadsheets pad a title, and save empty rows and columns, with bare separators.
+    rows = filled.any(axis=1)
+    if filled.any(axis=0).sum() > 2:
+        rows[: np.argmax(filled.sum(axis=1) > 1)] = False
+    cells = [column.filter(rows) for column, used in zip(cells, filled[rows].any(axis=0), strict=True) if used]
     if not cells or len(cells[0]) == 1:
         return pd.DataFrame()
     if len(cells) == 1:

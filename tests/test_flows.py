@@ -1,0 +1,128 @@
+"""The flows, against real Prefect servers."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import ROOT, Server, run_command, wait_until
+from sklearn.datasets import make_regression
+from xgboost import XGBRegressor
+
+
+def test_the_demo_runs_both_worked_examples_on_an_embedded_server(tmp_path):
+    output = run_command("demo", "--json", PREFECT_HOME=str(tmp_path / "home"))
+    bootstrap, jackknife = output.json["runs"]
+    assert (output.status, bootstrap["route"], jackknife["route"]) == (0, "prefect", "prefect")
+    accuracy = bootstrap["metrics"]["accuracy"]
+    assert f"{accuracy['resample_mean']:.2f} {accuracy['resample_sd']:.2f}" == "0.90 0.01"
+
+    X, y = make_regression(n_samples=100, n_features=5, noise=0.1, random_state=42)
+    model = XGBRegressor(n_estimators=100, learning_rate=0.1, random_state=42)
+    loop = [model.fit(np.delete(X, i, 0), np.delete(y, i)).predict(X[[i]])[0] for i in range(100)]
+    assert jackknife["metrics"]["rmse"]["estimate"] == pytest.approx(np.sqrt(np.mean((y - loop) ** 2)), abs=1e-9)
+
+    with closing(sqlite3.connect(tmp_path / "home" / "prefect.db")) as database:
+        assert database.execute("select state_name from flow_run").fetchall() == [("Completed",)] * 2
+        tasks = database.execute("select name, state_name from task_run").fetchall()
+    assert {state for _, state in tasks} == {"Completed"}
+    assert tasks.count(("aggregate", "Completed")) == 2
+
+
+def artefacts(store):
+    paths = [path for folder in ("snapshots", "resamples", "fits") for path in Path(store, folder).rglob("*.parquet")]
+    return {path.relative_to(store): path.read_bytes() for path in paths}
+
+
+@pytest.mark.parametrize("flags", [[], ["--batch-size", 1, "--jobs", 1], ["--batch-size", 7, "--jobs", 3]])
+def test_a_flow_writes_what_a_local_run_writes(cli, server, penguins, flags):
+    study = ["evaluate", "penguins.csv", "--target", "species", "--param", "subsample=0.5", "--resamples", 12, "--json"]
+    local = cli(*study, "--store", "local")
+    flow = run_command(*study, "--store", "flow", *flags, **server.environment)
+    assert (local.json["route"], flow.json["route"], flow.stderr) == ("in-process", "prefect", "")
+    assert flow.json["metrics"] == local.json["metrics"]
+    assert artefacts("flow") == artefacts("local")
+
+
+def test_failed_resamples_fail_the_flow_and_its_rerun_fits_only_them(cli, server, steered):
+    study = [*steered, "--resamples", 10, "--batch-size", 1, "--json"]
+    undisturbed = cli(*study, "--store", "clean", "--jobs", 1).json["metrics"]
+    Path("broken").write_text("0")
+    first = run_command(*study, **server.environment)
+    failed = first.json["errors"][0]["resamples"]
+    flow_run = server.latest_flow_run()
+    assert (first.status, flow_run["state_name"]) == (4, "Failed")
+    assert "out of luck" in flow_run["state"]["message"]
+    assert "Traceback" not in first.stderr
+    chain = dict.fromkeys(["load data", "draw resamples", "aggregate"], "Completed")
+    fits = {f"fit {k}": "Failed" if k in failed else "Completed" for k in range(10)}
+    assert server.task_states(flow_run) == chain | fits
+
+    Path("broken").unlink()
+    again = run_command("rerun", first.json["run"], "--json", **server.environment)
+    flow_run = server.latest_flow_run()
+    assert (again.status, again.json["metrics"], flow_run["state_name"]) == (0, undisturbed, "Completed")
+    fits = {f"fit {k}": "Completed" if k in failed else "Cached" for k in range(10)}
+    assert fits.items() <= server.task_states(flow_run).items()
+
+
+def test_a_flow_stops_early_too(server, penguins):
+    study = ["evaluate", "penguins.csv", "--target", "sex", "--param", "max_depth=-3", "--resamples", 500, "--json"]
+    output = run_command(*study, "--jobs", 2, "--batch-size", 1, **server.environment)
+    assert (output.status, "stopped-early" in output.codes) == (4, True)
+    assert len(server.task_states(server.latest_flow_run())) < 12
+
+
+def test_bad_input_to_a_flow_is_still_one_sentence(server, penguins):
+    output = run_command("evaluate", "penguins.csv", "--target", "Sex", **server.environment)
+    assert (output.status, output.stderr) == (2, "Unknown column 'Sex'; did you mean 'sex'?\n")
+
+
+def test_a_server_that_refuses_is_named_as_the_cause(server, penguins):
+    environment = server.environment | {"PREFECT_API_URL": f"{server.url}/nowhere"}
+    output = run_command("evaluate", "penguins.csv", "--target", "sex", **environment)
+    assert (output.status, output.stderr.count("\n"), "PREFECT_API_URL" in output.stderr) == (2, 1, True)
+
+
+def test_the_embedded_server_needs_its_password_and_ends_with_a_killed_parent(tmp_path):
+    script = (
+        "import httpx, os\nfrom bootjack import launch\nfrom prefect.settings import get_current_settings\n"
+        "with launch.connected():\n"
+        "    url = get_current_settings().api.url\n"
+        "    print(url, httpx.post(url + '/flows/filter').status_code, flush=True)\n"
+        "    os.kill(os.getpid(), 9)\n"
+    )
+    environment = os.environ | {"PREFECT_HOME": str(tmp_path / "home")}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    url, status = done.stdout.split()
+    assert status == "401"
+    wait_until(lambda: not Server(url, tmp_path).is_up(), 20)
+
+
+def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
+    def prefect(*arguments):
+        start = [sys.executable, "-m", "prefect", *arguments]
+        subprocess.run(start, env=os.environ | server.environment, check=True, timeout=200)
+
+    from prefect.workers.process import ProcessWorker
+
+    template = ProcessWorker.get_default_base_job_template()
+    server.post("work_pools/", name="bootjack", type="process", base_job_template=template)
+    shutil.copy(ROOT / "prefect.yaml", tmp_path)
+    prefect("--no-prompt", "deploy", "--all")
+    deployments = {deployment["name"]: deployment["id"] for deployment in server.post("deployments/filter")}
+    store = str(tmp_path / ".bootjack")
+    study = {"data": str(tmp_path / "penguins.csv"), "target": "sex", "model": "linear", "store": store}
+    for name, parameters, counts in [
+        ("evaluate", {"study": study}, (25, 0, 0)),
+        ("rerun", {"run": "latest", "store": store}, (0, 25, 0)),
+    ]:
+        server.post(f"deployments/{deployments[name]}/create_flow_run", parameters=parameters)
+        prefect("worker", "start", "--pool", "bootjack", "--run-once")
+        assert server.latest_flow_run()["state_name"] == "Completed"
+        assert cli("show", "latest", "--json").counts == counts

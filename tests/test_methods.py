@@ -1,0 +1,169 @@
+"""Each method against a plain implementation, theory and simulation."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics as sk
+from sklearn.datasets import make_classification, make_regression
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
+
+import bootjack
+
+X, Y = make_classification(120, 5, flip_y=0.15, random_state=0)
+XR, YR = make_regression(120, 4, noise=30, random_state=0)
+
+
+def codes(result):
+    return [note.code for note in result.notes]
+
+
+def test_bootstrap_averages_within_each_row_first():
+    names = ["accuracy", "f1", "log_loss", "roc_auc"]
+    result = bootjack.evaluate(LogisticRegression(), X, Y, method="bootstrap", resamples=6, metrics=names)
+    held = result.predictions.assign(truth=lambda table: Y[table.row])
+    weight = 1 / held.groupby("row").row.transform("size")
+    by_resample = [sk.roc_auc_score(part.truth, part.probability_1) for _, part in held.groupby("resample")]
+    assert result.metrics.estimate.to_dict() == pytest.approx(
+        {
+            "accuracy": (held.prediction == held.truth).groupby(held.row).mean().mean(),
+            "f1": sk.f1_score(held.truth, held.prediction, sample_weight=weight),
+            "log_loss": sk.log_loss(held.truth, held.probability_1, sample_weight=weight),
+            "roc_auc": np.mean(by_resample),
+        },
+        abs=1e-9,
+    )
+    assert result.metrics.loc["roc_auc", "resample_sd"] == pytest.approx(np.std(by_resample, ddof=1))
+    assert held.row.nunique() < len(Y)
+    assert "never-held-out" in codes(result)
+    assert result.metrics.lower.isna().all()
+
+
+def test_bootstrap_combines_the_parts_of_rmse_and_r2_last():
+    result = bootjack.evaluate(LinearRegression(), XR, YR, method="bootstrap", resamples=30)
+    held = result.predictions
+    per_row = ((held.prediction - YR[held.row]) ** 2).groupby(held.row).mean()
+    assert result.metrics.estimate["rmse"] == pytest.approx(np.sqrt(per_row.mean()))
+    assert result.metrics.estimate["r2"] == pytest.approx(1 - per_row.mean() / YR[per_row.index].var())
+
+
+def test_jackknife_of_least_squares_is_the_press_statistic():
+    design = np.column_stack([np.ones(len(YR)), XR])
+    hat = design @ np.linalg.pinv(design)
+    press = (YR - hat @ YR) / (1 - np.diag(hat))
+    metrics = bootjack.evaluate(LinearRegression(), XR, YR, method="jackknife").metrics
+    assert metrics.estimate["rmse"] == pytest.approx(np.sqrt(np.mean(press**2)))
+    assert metrics.estimate["mae"] == pytest.approx(np.abs(press).mean())
+    assert metrics.resample_mean.isna().all()
+
+
+def test_jackknife_pools_before_scoring():
+    x = np.arange(20.0)[:, None]
+    line = bootjack.evaluate(LinearRegression(), x, 2 * x[:, 0] + 1, method="jackknife", metrics="r2")
+    apart = bootjack.evaluate("linear", x + 50 * (x > 9), x[:, 0] > 9, method="jackknife", metrics="f1")
+    assert (line.metrics.estimate["r2"], apart.metrics.estimate["f1"]) == pytest.approx((1, 1))
+
+
+def test_jackknife_leaves_out_whole_groups_and_pools_a_users_metric():
+    groups = np.arange(120) % 7
+    result = bootjack.evaluate(
+        LinearRegression(), XR, YR, method="jackknife", groups=groups, metrics=[sk.median_absolute_error]
+    )
+    pooled = cross_val_predict(LinearRegression(), XR, YR, groups=groups, cv=LeaveOneGroupOut())
+    assert result.fits.planned == 7
+    assert result.metrics.estimate["median_absolute_error"] == pytest.approx(sk.median_absolute_error(YR, pooled))
+
+
+def test_jackknife_withholds_auc_and_names_another_method():
+    result = bootjack.evaluate("baseline", X, Y, method="jackknife", metrics=["roc_auc", "accuracy"])
+    assert np.isnan(result.metrics.estimate["roc_auc"])
+    assert "subsample" in result.notes[0].message
+    assert "roc_auc" not in bootjack.evaluate("baseline", X, Y, method="jackknife").metrics.index
+    with pytest.raises(bootjack.InputError, match="subsample"):
+        bootjack.evaluate("baseline", X, Y, method="jackknife", metrics="roc_auc")
+
+
+def test_kfold_with_a_fold_for_each_row_is_the_jackknife():
+    result = bootjack.evaluate(LinearRegression(), XR[:30], YR[:30], method="kfold", folds=30)
+    pooled = cross_val_predict(LinearRegression(), XR[:30], YR[:30], cv=LeaveOneOut())
+    assert result.metrics.estimate["r2"] == pytest.approx(sk.r2_score(YR[:30], pooled))
+
+
+def test_an_undefined_score_is_counted_and_other_metrics_go_on():
+    y = np.arange(120) < 3
+    result = bootjack.evaluate("linear", X, y, method="kfold", folds=5, metrics=["roc_auc", "accuracy"])
+    without_event = sum(not y[result.split(k)[1]].any() for k in range(5))
+    assert result.metrics.undefined.to_dict() == {"roc_auc": without_event, "accuracy": 0}
+    assert result.metrics.estimate["roc_auc"] == pytest.approx(result.scores.roc_auc.dropna().mean())
+    assert "undefined-score" in codes(result)
+
+
+@pytest.mark.parametrize(("groups", "ratio"), [(None, 12 / 108), (np.arange(120) // 8, 2 / 13)])
+def test_auto_gives_the_corrected_t_interval(groups, ratio):
+    result = bootjack.evaluate(LinearRegression(), XR, YR, metrics="mae", level=0.9, groups=groups)
+    scores = []
+    for train, test in map(result.split, range(25)):
+        scores.append(np.abs(LinearRegression().fit(XR[train], YR[train]).predict(XR[test]) - YR[test]).mean())
+    scale = np.std(scores, ddof=1) * np.sqrt(1 / 25 + ratio)
+    assert result.method == "subsample"
+    assert tuple(result.metrics.loc["mae", ["lower", "upper"]]) == pytest.approx(
+        stats.t.interval(0.9, 24, np.mean(scores), scale)
+    )
+
+
+def test_the_interval_covers_the_true_error_of_the_model_fitted_on_all_rows():
+    generator, covered = np.random.default_rng(0), []
+    for seed in range(150):
+        y = generator.normal(size=200)
+        result = bootjack.evaluate(DummyRegressor(), y[:, None], y, metrics="mse", seed=seed, n_jobs=1)
+        lower, upper = result.metrics.loc["mse", ["lower", "upper"]]
+        covered.append(lower <= 1 + y.mean() ** 2 <= upper)
+    assert 0.9 <= np.mean(covered) < 1
+
+
+def test_an_interval_stays_in_range_and_is_never_a_single_point():
+    x = np.linspace(-1, 1, 200)[:, None]
+    nearly = bootjack.evaluate("linear", x, (x[:, 0] > 0) ^ (np.arange(200) == 3), metrics="accuracy").metrics
+    assert nearly.lower["accuracy"] < nearly.upper["accuracy"] == 1
+    perfect = bootjack.evaluate("linear", x + np.sign(x), x[:, 0] > 0, metrics="accuracy")
+    assert perfect.metrics.estimate["accuracy"] == 1
+    assert np.isnan(perfect.metrics.lower["accuracy"])
+    assert "no-spread" in codes(perfect)
+
+
+def test_a_class_average_is_not_flattered_by_splits_that_lack_the_rare_class():
+    y = np.r_[np.zeros(100), np.ones(97), [2, 2, 2]].astype(int)
+    x = np.minimum(y, 1)[:, None]  # tells the two common classes apart, and never the rare one
+    result = bootjack.evaluate("linear", x, y, metrics="balanced_accuracy")
+    assert result.metrics.estimate["balanced_accuracy"] == pytest.approx(2 / 3)
+    assert result.metrics.resample_mean["balanced_accuracy"] > 0.8
+
+
+def test_groups_remove_the_optimism_of_repeated_subjects():
+    generator = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(60), 4)
+    x = generator.normal(size=(60, 5))[subjects] + generator.normal(scale=0.01, size=(240, 5))
+    y = generator.integers(2, size=60)[subjects]
+    options = {"method": "kfold", "metrics": "accuracy", "params": {"n_estimators": 10}}
+    assert bootjack.evaluate("extra-trees", x, y, **options).metrics.estimate.item() > 0.95
+    assert bootjack.evaluate("extra-trees", x, y, groups=subjects, **options).metrics.estimate.item() < 0.7
+
+
+def test_a_users_metric_gets_labels_or_scores_by_its_arguments_name():
+    def missed(y_true, y_pred):
+        return np.mean((y_true == "sick") & (y_pred == "well"))
+
+    def fussy(y_true, y_pred):
+        if len(y_true) < 50 and y_true[0] == "sick":
+            raise ValueError("no")
+        return 1
+
+    y = np.where(Y, "sick", "well")
+    metrics = [missed, fussy, sk.average_precision_score, "average_precision"]
+    result = bootjack.evaluate("linear", X, y, positive="sick", metrics=metrics)
+    first = result.predictions.query("resample == 0")
+    assert result.scores.missed[0] == missed(y[first.row], first.prediction.to_numpy())
+    np.testing.assert_allclose(result.scores.average_precision_score, result.scores.average_precision)
+    assert 0 < result.metrics.undefined["fussy"] < 25
+    assert any("ValueError: no" in note.message for note in result.notes)

@@ -1,0 +1,97 @@
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from bootjack.errors import InputError
+from bootjack.tables.delimited import read_delimited
+
+CLEAN = "dose [mg],kind,n\n1.5,None,1\n,a b,2\n-2.25,#3,3\n"
+
+
+def read(content, name="table [1].csv"):
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_delimited(Path(name))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n,", "\n?,"),
+        CLEAN.replace("\n,", "\nNone,"),
+        "Trial results\n\n" + CLEAN,
+        "Trial results,,\n,,\n" + CLEAN,
+        CLEAN.replace("1\n", "1\n\n,,\n") + "\n",
+        CLEAN.replace("\n", ",\n"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
+    expected = pd.DataFrame({"dose [mg]": [1.5, np.nan, -2.25], "kind": ["None", "a b", "#3"], "n": [1, 2, 3]})
+    pd.testing.assert_frame_equal(read(content), expected)
+
+
+def test_gzip_is_read():
+    pd.testing.assert_frame_equal(read(gzip.compress(CLEAN.encode()), "t.csv.gz"), read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [("a,b,c\n1,2,3\n4,5\n6,7,8\n", "same number of fields"), (b"a,b\n\xe9,1\n", "UTF-8")]
+)
+def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+@pytest.fixture
+def sorted_by_outcome():
+    generator = np.random.default_rng(0)
+    return pd.DataFrame(
+        {"n": np.arange(100), "name": [f"p{n}x" for n in range(100)], "x": generator.normal(size=100)}
+    ).assign(y=lambda table: table.n >= 50)
+
+
+def evaluate(cli, table, *flags):
+    table.to_csv("t.csv", index=False)
+    return cli("evaluate", "t.csv", "--target", "y", "--model", "linear", "--json", *flags)
+
+
+def test_identifiers_are_left_out_unless_kept(cli, sorted_by_outcome):
+    screened = evaluate(cli, sorted_by_outcome)
+    assert (screened.json["features"], screened.codes.count("id-column")) == (["x"], 2)
+    assert screened.json["metrics"]["roc_auc"]["estimate"] < 0.7
+    assert evaluate(cli, sorted_by_outcome, "--keep", "n").json["metrics"]["roc_auc"]["estimate"] > 0.99
+
+
+def test_the_group_is_not_a_feature(cli, sorted_by_outcome):
+    output = evaluate(cli, sorted_by_outcome.assign(ward=np.arange(100) % 10), "--group", "ward")
+    assert (output.json["features"], output.json["groups"]) == (["x"], 10)
+
+
+@pytest.mark.parametrize("cell", ["1.2.3", "unknown", "1,234", "inf"])
+def test_a_number_column_with_a_stray_cell_is_refused_not_taken_as_categories(cli, sorted_by_outcome, cell):
+    table = sorted_by_outcome.astype({"x": object})
+    table.loc[7, "x"] = cell
+    output = evaluate(cli, table)
+    assert (output.status, "'x'" in output.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("values", "flags", "task"),
+    [
+        ([1, 2], [], "binary"),
+        ([3, 4, 5], [], "multiclass"),
+        ([3, 4, 5], ["--metric", "rmse"], "regression"),
+        ([3, 4, 5], ["--task", "regression"], "regression"),
+        ([0.5, 1.5, 2.5], [], "regression"),
+        (range(30), [], "regression"),
+    ],
+)
+def test_the_task_follows_the_target(cli, sorted_by_outcome, values, flags, task):
+    assert evaluate(cli, sorted_by_outcome.assign(y=np.resize(values, 100)), *flags).json["task"] == task
