@@ -126,3 +126,9 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
         prefect("worker", "start", "--pool", "bootjack", "--run-once")
         assert server.latest_flow_run()["state_name"] == "Completed"
         assert cli("show", "latest", "--json").counts == counts
+
+
+def test_the_manuals_flow_example_runs(server, penguins):
+    example = (ROOT / "docs/prefect.md").read_text().split("```python")[1].split("```")[0]
+    done = subprocess.run([sys.executable, "-c", example], env=os.environ | server.environment, capture_output=True)
+    assert float(done.stdout) > 0.8

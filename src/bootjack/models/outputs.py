@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from bootjack.models.parts import library_of
 from bootjack.predictions import Predictions, Target
@@ -26,8 +25,9 @@ def held_out_predictions(
         return Predictions(rows, _numbers(fitted.predict(X), len(rows), "predict"))
 
     def positions(values: Any) -> np.ndarray:
-        found = pd.Index(labels).get_indexer(np.ravel(values))
-        if (found < 0).any():
+        values = np.ravel(values)
+        found = np.searchsorted(labels, values).clip(max=len(labels) - 1)
+        if not np.array_equal(labels[found], values):
             raise ValueError("the model predicted a value that is not one of the classes")
         return present[found]
 

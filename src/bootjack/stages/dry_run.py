@@ -7,6 +7,7 @@ from bootjack.stages.draw import draw_resamples
 from bootjack.stages.fit import open_pool, survey
 from bootjack.stages.run import Run
 from bootjack.store.store import Store
+from bootjack.workers.attempt import Attempt
 from bootjack.workers.pool import worker_count
 
 
@@ -17,8 +18,10 @@ def dry_run(run: Run) -> DryRun:
     waiting = [entry for entry in entries if entry.status == "waiting"]
     notes, seconds = list(run.manifest.notes), None
     if waiting:
+        trials: dict[int, Attempt] = {}
         with open_pool(run, expected=1) as pool:
-            [trial] = pool.map(lambda k: pool.run(resamples[k], entries[k].seed), [waiting[0].resample])
+            pool.map([waiting[0].resample], lambda k: (resamples[k], entries[k].seed), trials.__setitem__)
+        [trial] = trials.values()
         if trial.error:
             notes.append(Note(code="trial-failed", message=f"A trial fit failed with {trial.error}"))
         else:

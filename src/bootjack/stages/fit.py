@@ -15,6 +15,7 @@ from bootjack.store.fits import fit_name
 from bootjack.store.ledger import Entry, write_ledger
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.store import DamagedError
+from bootjack.workers.attempt import Attempt
 from bootjack.workers.pool import Pool, worker_count
 
 STOP_AFTER = 5
@@ -63,7 +64,6 @@ class FitStage:
         self._lock = threading.Lock()
         self._any_success = bool(self._numbers("cached"))
         self._early_errors: list[str] = []
-        self.stopped = False
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
@@ -72,14 +72,14 @@ class FitStage:
         return self
 
     def __exit__(self, *error: Any) -> None:
-        self.stopped = True
         self._exits.__exit__(*error)
         if error[0] is None:
             write_ledger(self._run.store, self._run.id, self.entries)
 
     def fit(self, batch: Sequence[int]) -> list[Entry]:
         """Fits those of the batch that are waiting, side by side. Several threads may call this at once."""
-        self.pool.map(self._fit_one, [k for k in batch if self.entries[k].status == "waiting"])
+        waiting = [k for k in batch if self.entries[k].status == "waiting"]
+        self.pool.map(waiting, lambda k: (self._resamples[k], self.entries[k].seed), self._record)
         return [self.entries[k] for k in batch]
 
     def rounds(self) -> Iterator[list[list[int]]]:
@@ -93,7 +93,7 @@ class FitStage:
             size = min(_LARGEST_BATCH, math.ceil(_TASK_SECONDS / max(pace, 1e-3)))
         rest = _batches(self.waiting[len(first) :], size)
         # While nothing has worked, go a few at a time, so that stopping early leaves no trail of empty tasks.
-        while rest and not self.stopped:
+        while rest and not self.pool.stopped:
             step = len(rest) if self._any_success or len(self._early_errors) >= STOP_AFTER else self.pool.workers
             yield rest[:step]
             rest = rest[step:]
@@ -101,11 +101,8 @@ class FitStage:
     def _numbers(self, status: str) -> list[int]:
         return [entry.resample for entry in self.entries if entry.status == status]
 
-    def _fit_one(self, k: int) -> None:
-        if self.stopped:
-            return
+    def _record(self, k: int, attempt: Attempt) -> None:
         entry = self.entries[k]
-        attempt = self.pool.run(self._resamples[k], entry.seed)
         if attempt.error is None:
             if attempt.warnings:
                 attempt.value.remarks["fit-warning"] = attempt.warnings
@@ -117,7 +114,7 @@ class FitStage:
             self._any_success |= attempt.error is None
             if attempt.error and not self._any_success and len(self._early_errors) < STOP_AFTER:
                 self._early_errors.append(re.sub(r"\d+", "0", attempt.error))
-                self.stopped = len(self._early_errors) == STOP_AFTER and len(set(self._early_errors)) == 1
+                self.pool.stopped |= len(self._early_errors) == STOP_AFTER and len(set(self._early_errors)) == 1
 
 
 def _batches(numbers: list[int], size: int) -> list[list[int]]:

@@ -4,7 +4,6 @@ import json
 import secrets
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from bootjack.digest import digest
@@ -34,7 +33,6 @@ class StoredFits:
     def __init__(self, store: Store, folder: str, classes: np.ndarray) -> None:
         self._store, self._folder, self._classes = store, folder, classes
         self._labels = pa.array(classes) if len(classes) else None
-        self._positions = pd.Index(classes)
         self._probability_columns = [f"probability_{label}" for label in classes]
 
     def names(self) -> set[str]:
@@ -67,7 +65,7 @@ class StoredFits:
         probabilities = [columns[name] for name in self._probability_columns if name in columns]
         return Predictions(
             rows=columns["row"],
-            predicted=predicted if self._labels is None else self._positions.get_indexer(predicted),
+            predicted=predicted if self._labels is None else np.searchsorted(self._classes, predicted),
             probabilities=np.column_stack(probabilities) if probabilities else None,
             decision=columns.get("decision"),
             remarks=about["remarks"],

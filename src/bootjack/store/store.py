@@ -27,6 +27,7 @@ class Store:
     def __init__(self, location: str | None) -> None:
         self.location = None if location is None else str(Path(local_path(location)).expanduser().resolve())
         self.files: Files = MemoryFiles() if self.location is None else FolderFiles(self.location)
+        self._unencoded: dict[str, pa.Table] = {}
         self._marked = False
         try:
             found = json.loads(self.read_text(_MARKER))["format"]
@@ -63,6 +64,9 @@ class Store:
             yield writer
 
     def write_table(self, path: str, table: pa.Table, **options: Any) -> None:
+        if self.location is None:
+            self._unencoded[path] = table  # encoding and decoding would cost as much as a quick fit
+            return
         with self.parquet_writer(path, table.schema, **options) as writer:
             writer.write_table(table)
 
@@ -72,6 +76,8 @@ class Store:
             yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
 
     def read_table(self, path: str) -> pa.Table:
+        if path in self._unencoded:
+            return self._unencoded[path]
         with self.parquet_reader(path) as reader:
             return reader.read(use_threads=False)
 

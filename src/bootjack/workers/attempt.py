@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from bootjack.errors import one_line
 
 Job = Callable[[Any, int], Any]  # (item, seed) -> value
+Request = tuple[Any, int]
 
 _thread = threading.local()
 

@@ -1,22 +1,23 @@
 """The pool that fits go through. It decides whether they run in this process or in others."""
 
+import math
 import pickle
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, suppress
-from typing import Any, Self, TypeVar
+from typing import Self
 
-from loky import cpu_count
+from joblib import cpu_count
 
-from bootjack.workers.attempt import Attempt, Job, attempt, contained
+from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
 from bootjack.workers.processes import Processes, has_idle_workers, pack, worker_context
-
-T = TypeVar("T")
 
 # The least work, in seconds, that repays starting processes, or waking idle ones.
 _WORTH_STARTING, _WORTH_WAKING = 2.0, 0.1
+_CHUNK_SECONDS = 0.05
 
 
 def worker_count(jobs: int) -> int:
@@ -49,17 +50,19 @@ class Pool:
         self._turn, self._deciding = threading.Lock(), threading.Lock()
         self._first_started: float | None = None
         self._finished_here = 0
+        self._pace = math.inf  # the seconds that the last success took
+        # With processes, spare threads keep the next attempt ready while the last one is being stored.
+        self._thread_count = self.workers * (2 if self._may_move else 1)
         self._exits = ExitStack()
+        self.stopped = False  # once set, no further attempt is begun
 
     def __enter__(self) -> Self:
         limit_native_threads = self._exits.enter_context(contained())
-        # With processes, spare threads keep the next attempt ready while the last one is being stored.
-        threads = self.workers * (2 if self._may_move else 1)
-        self._threads = ThreadPoolExecutor(threads, "bootjack", initializer=limit_native_threads)
+        self._threads = ThreadPoolExecutor(self._thread_count, "bootjack", initializer=limit_native_threads)
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
-        abandon = error_type is not None
+        abandon, self.stopped = error_type is not None, True
         self._threads.shutdown(wait=not abandon, cancel_futures=True)
         with self._deciding:
             self._may_move = False
@@ -67,21 +70,41 @@ class Pool:
             self._processes.close(abandon)
         self._exits.close()
 
-    def map(self, step: Callable[[int], T], numbers: Iterable[int]) -> list[T]:
-        """Calls `step` on the pool's threads, from where it may call `run`."""
-        return list(self._threads.map(step, numbers))
+    def map(
+        self, numbers: Iterable[int], request: Callable[[int], Request], finish: Callable[[int, Attempt], None]
+    ) -> None:
+        """Attempts `request(k)` for each number, and passes the outcome to `finish` on one of the pool's threads."""
+        waiting = deque(numbers)
 
-    def run(self, item: Any, seed: int) -> Attempt:
+        def work() -> None:
+            while not self.stopped and (chunk := self._take(waiting)):
+                for k, outcome in zip(chunk, self._run([request(k) for k in chunk]), strict=True):
+                    if outcome.error is None:
+                        self._pace = outcome.seconds
+                    finish(k, outcome)
+
+        futures = [self._threads.submit(work) for _ in range(min(self._thread_count, len(waiting)))]
+        for future in as_completed(futures):
+            future.result()
+
+    def _take(self, waiting: deque[int]) -> list[int]:
+        """One number, or several when attempts are so quick that a trip to a process for each would show."""
+        with self._deciding:
+            size = int(_CHUNK_SECONDS / self._pace) if self._processes else 1
+            size = max(1, min(size, len(waiting) // self._thread_count))
+            return [waiting.popleft() for _ in range(min(size, len(waiting)))]
+
+    def _run(self, requests: list[Request]) -> list[Attempt]:
         if self._threaded:
-            return attempt(self._job, item, seed, alone=False)
+            return [attempt(self._job, *request, alone=False) for request in requests]
         while (processes := self._processes_if_worthwhile()) is None:
             if self._turn.acquire(timeout=0.05):
                 try:
-                    return attempt(self._job, item, seed, alone=True)
+                    return [attempt(self._job, *request, alone=True) for request in requests]
                 finally:
-                    self._finished_here += 1
+                    self._finished_here += len(requests)
                     self._turn.release()
-        return processes.run(item, seed)
+        return processes.run(requests)
 
     def _processes_if_worthwhile(self) -> Processes | None:
         with self._deciding:

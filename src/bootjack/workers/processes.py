@@ -9,13 +9,12 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any
 
 import cloudpickle
-from loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from bootjack.digest import digest
-from bootjack.workers.attempt import Attempt, Job, attempt, contained
+from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
 
 _IDLE_SECONDS = 120
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -63,22 +62,24 @@ class Processes:
         for slot in range(count):
             self._free.put(slot)
 
-    def run(self, item: Any, seed: int) -> Attempt:
+    def run(self, requests: list[Request]) -> list[Attempt]:
         slot = self._free.get()
         try:
             executor = self._executors[slot]
             # The job holds the data, so it is sent only to a worker that says it lacks it.
             return (
-                executor.submit(_work, self._token, None, item, seed).result()
-                or executor.submit(_work, self._token, self._packed_job, item, seed).result()
+                executor.submit(_work, self._token, None, requests).result()
+                or executor.submit(_work, self._token, self._packed_job, requests).result()
             )
         except BrokenProcessPool:
             if self._closed:
                 raise
             self._executors[slot] = _new_executor()
-            return Attempt(error="The worker process died; the fit crashed or ran out of memory.")
         finally:
             self._free.put(slot)
+        if len(requests) == 1:
+            return [Attempt(error="The worker process died; the fit crashed or ran out of memory.")]
+        return [outcome for request in requests for outcome in self.run([request])]  # to find the one at fault
 
     def close(self, abandon: bool) -> None:
         self._closed = True
@@ -113,17 +114,17 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=exit_when_orphaned, daemon=True).start()
 
 
-def _work(token: str, packed_job: bytes | None, item: Any, seed: int) -> Attempt | None:
+def _work(token: str, packed_job: bytes | None, requests: list[Request]) -> list[Attempt] | None:
     if token not in _jobs:
         if packed_job is None:
             return None
         _jobs.clear()
         _containment.close()
-        unpacked = attempt(lambda packed, _: cloudpickle.loads(packed), packed_job, seed, alone=False)
+        unpacked = attempt(lambda packed, _: cloudpickle.loads(packed), packed_job, 0, alone=False)
         if unpacked.error:
-            return unpacked
+            return [unpacked] * len(requests)
         _jobs[token] = unpacked.value
         _containment.enter_context(contained())  # only now are the model's native libraries loaded
-    result = attempt(_jobs[token], item, seed, alone=True)
+    outcomes = [attempt(_jobs[token], *request, alone=True) for request in requests]
     sys.stdout.flush()
-    return result
+    return outcomes

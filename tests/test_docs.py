@@ -1,0 +1,54 @@
+"""The examples in the manual run, and its tables name what exists."""
+
+import re
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+
+from bootjack.study import Study
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples_run(page):
+    names = {}
+    exec("\n".join(blocks(page, "python")), names)
+    assert names["result"].status == "complete"
+
+
+def test_the_readme_shows_real_output(cli, penguins):
+    command, *shown = blocks("README.md", "console")[0].splitlines()
+    printed = cli(*command.replace("data/", "").split()[2:]).stdout.splitlines()
+    assert [re.sub(r"[\da-f.\s]", "", line) for line in printed] == [re.sub(r"[\da-f.\s]", "", line) for line in shown]
+
+
+def test_study_examples_run_and_the_store_can_be_read_as_shown(cli, penguins):
+    for study in blocks("docs/cli.md", "yaml"):
+        Path("study.yaml").write_text(study)
+        assert cli("evaluate", "study.yaml").status == 0
+    names = {}
+    exec(blocks("docs/store.md", "python")[0], names)
+    assert {"resample", "row", "prediction"} <= set(names["predictions"])
+
+
+def test_the_example_of_a_users_model_runs(cli, penguins):
+    [source] = blocks("docs/models.md", "python")
+    Path("my_models.py").write_text(source)
+    output = cli(*source.splitlines()[0].partition("bootjack ")[2].split(), "--json")
+    assert output.json["metrics"]["accuracy"]["estimate"] > 0.8
+
+
+def test_every_study_key_and_note_code_is_documented():
+    manual = (ROOT / "docs/cli.md").read_text()
+    source = "".join(path.read_text() for path in (ROOT / "src/bootjack").rglob("*.py"))
+    codes = re.findall(r'(?:code=|_concerns?[(\[])"([a-z-]+)"', source)
+    assert len(codes) > 10
+    assert [name for name in [*Study.model_fields, *codes] if f"`{name}`" not in manual] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert blocks("README.md", "sh")[1] in (ROOT / ".ci/run").read_text()
