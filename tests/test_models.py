@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeRegressor
-from xgboost import XGBClassifier
+from xgboost import XGBClassifier, XGBRegressor
 
 import bootjack
 from bootjack.models.named import NAMED
@@ -68,6 +68,25 @@ def test_held_out_predictions_equal_a_plain_loop(model, method):
 def test_the_named_xgboost_is_the_default_xgboost():
     x, y = make_classification(90, 6, n_informative=4, n_classes=3, random_state=0)
     assert_equals_plain_loop(bootjack.evaluate("xgboost", x, y, **QUICK), XGBClassifier(), x, y)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"max_depth": 2, "learning_rate": 0.1, "gamma": 0.1, "min_child_weight": 2, "reg_alpha": 1, "reg_lambda": 3},
+        {"colsample_bytree": 0.8, "colsample_bylevel": 0.8, "colsample_bynode": 0.8, "max_leaves": 3},
+        {"subsample": 0.5, "random_state": 7},
+        {"max_bin": 4},
+        {"missing": 0.0},
+        {"tree_method": "exact"},
+        {"eta": 0.9},
+    ],
+)
+def test_xgboost_equals_its_scikit_learn_wrapper_under_any_parameters(params):
+    x = np.where(X > 1.5, np.nan, X.round(1))
+    for wrapper, y in [(XGBClassifier, Y), (XGBClassifier, np.arange(90) % 3), (XGBRegressor, X[:, 0] ** 2)]:
+        model = wrapper(n_estimators=5, **params)
+        assert_equals_plain_loop(bootjack.evaluate(model, x, y, **QUICK), model, x, y)
 
 
 def test_a_pipeline_gets_the_frame_with_its_types_and_the_labels_as_given(penguins):

@@ -42,7 +42,13 @@ class Fitter:
         self._config = sklearn.get_config()  # local to a thread, so it has to be carried
         self.estimator = copy.deepcopy(model.estimator)
         use_one_thread(self.estimator)
-        self._unseeded = unseeded_parts(self.estimator)
+        self._template = self.estimator, unseeded_parts(self.estimator)
+        self._template_for_arrays = self._template
+        if library_of(self.estimator) == "xgboost":
+            from bootjack.models.lean_xgboost import lean_twin  # other models do not import XGBoost
+
+            if (twin := lean_twin(self.estimator)) is not None:
+                self._template_for_arrays = twin, [twin] if twin.random_state is None else []
         parts = list(parts_of(self.estimator))
         self._picks_columns = any(isinstance(part, ColumnTransformer) for part in parts)
         self._remedies = {"recode"} if any(is_xgboost(part) for part in parts) else set()
@@ -108,7 +114,8 @@ class Fitter:
             labels, y = np.arange(len(present)), np.searchsorted(present, self._target.truth[train])
         else:
             labels, y = self._target.classes[present], self._target.values[train]
-        estimator, unseeded = copy.deepcopy((self.estimator, self._unseeded))
+        is_array = type(seen) is np.ndarray and seen.ndim == 2 and seen.dtype.kind in "fiu"
+        estimator, unseeded = copy.deepcopy(self._template_for_arrays if is_array else self._template)
         for offset, part in enumerate(unseeded):
             part.random_state = seed + offset
         estimator.fit(seen, y)

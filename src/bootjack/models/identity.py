@@ -60,7 +60,8 @@ def identify(model: Model, estimator: Any) -> Identity:
 
 
 def _preparation_sources() -> list[Path]:
-    return [Path(__file__).with_name(f"{name}.py") for name in ("fitting", "outputs", "parts", "preparation")]
+    names = ("fitting", "lean_xgboost", "outputs", "parts", "preparation")
+    return [Path(__file__).with_name(f"{name}.py") for name in names]
 
 
 def _doubt_about(definition: Any) -> str | None:

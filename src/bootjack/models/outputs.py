@@ -71,7 +71,9 @@ def _predicts_likeliest(fitted: Any) -> bool:
     if library_of(fitted) == "xgboost":
         return fitted.objective in {"binary:logistic", "multi:softprob"}
     forests = {"RandomForestClassifier", "ExtraTreesClassifier"}
-    return library_of(fitted) == "sklearn" and type(fitted).__name__ in forests
+    if library_of(fitted) == "sklearn":
+        return type(fitted).__name__ in forests
+    return library_of(fitted) == "bootjack" and fitted.predicts_likeliest
 
 
 def _numbers(output: Any, rows: int, method: str) -> np.ndarray:

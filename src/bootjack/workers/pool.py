@@ -15,8 +15,8 @@ from joblib import cpu_count
 from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
 from bootjack.workers.processes import Processes, has_idle_workers, pack, worker_context
 
-# The least work, in seconds, that repays starting processes, or waking idle ones.
-_WORTH_STARTING, _WORTH_WAKING = 2.0, 0.1
+# The least work, in seconds, that repays starting processes.
+_WORTH_STARTING = 2.0
 _CHUNK_SECONDS = 0.05
 
 
@@ -108,7 +108,7 @@ class Pool:
 
     def _processes_if_worthwhile(self) -> Processes | None:
         with self._deciding:
-            if self._may_move and (self._own_modules or self._enough_work_left()):
+            if self._may_move and (self._own_modules or has_idle_workers(self._context) or self._enough_work_left()):
                 self._may_move = False
                 with suppress(pickle.PicklingError, TypeError):  # what cannot be sent stays here
                     self._processes = Processes(pack(self._job, self._own_modules), self.workers, self._context)
@@ -119,6 +119,5 @@ class Pool:
         self._first_started = self._first_started or now
         elapsed = now - self._first_started
         left = elapsed / (self._finished_here + 1) * (self._expected - self._finished_here - 1)
-        needed = _WORTH_WAKING if has_idle_workers(self._context) else _WORTH_STARTING
         # A first fit is slowed by imports, so its pace is not trusted at once.
-        return elapsed > needed / 10 and left > needed
+        return elapsed > _WORTH_STARTING / 10 and left > _WORTH_STARTING
