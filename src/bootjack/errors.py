@@ -20,6 +20,10 @@ class IncompleteRunWarning(UserWarning):
     """Some resamples failed, so the numbers rest on the others."""
 
 
+class NegativeVarianceWarning(UserWarning):
+    """A named method's variance came out negative, so that row has no standard error."""
+
+
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one or the choices."""
     choices = [str(choice) for choice in known]

@@ -55,6 +55,18 @@ def plain_dry_run(plan: DryRun) -> str:
     return _paragraphs(lines, hang="  ")
 
 
+def negative_variance_sentence(negative: int, total: int, trees_needed: int | None) -> str:
+    return (
+        f"{negative:,} of {counted(total, 'variance')} came out negative, which is noise from too few trees, so "
+        f"they have no standard error; use the method auto, or about {rounded_up(trees_needed or 0):,} trees."
+    )
+
+
+def rounded_up(count: int) -> int:
+    step = 10 ** max(0, len(str(count)) - 2)
+    return math.ceil(count / step) * step
+
+
 def table(rows: Sequence[Sequence[str]]) -> str:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

@@ -2,11 +2,15 @@
 
 import numpy as np
 
-_ROWS, _MODEL = 1, 2
+_ROWS, _MODEL, _HALVES = 1, 2, 3
 
 
 def row_generator(seed: int, k: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_ROWS, k)))
+
+
+def halves_generator(seed: int, pair: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_HALVES, pair)))
 
 
 def model_seed(seed: int, k: int) -> int:

@@ -1,0 +1,1 @@
+"""Prediction errors for scikit-learn's own forests."""

@@ -1,0 +1,71 @@
+"""Measuring a scikit-learn forest's variance ratio on its training data."""
+
+from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from bootjack.forests.members import Members
+from bootjack.resampling.halves import Halves, calibration_size, draw_halves
+from bootjack.resampling.seeds import model_seed
+from bootjack.statistics import variance_ratio
+from bootjack.statistics.variance_ratio import Ratio
+
+# Below this, fits are mostly Python, and threads only get in each other's way.
+_CELLS_FOR_THREADS = 10_000
+
+
+def calibrate(
+    members: Members,
+    inbag: np.ndarray,
+    X: Any,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    groups: np.ndarray | None,
+    seed: int,
+    threads: int,
+) -> Ratio:
+    rows = len(y)
+    pairs, size = calibration_size(rows, of_trees=True)
+
+    def fit_pair(numbered: tuple[int, Halves]) -> np.ndarray | None:
+        number, halves = numbered
+        outputs = []
+        for side, half in enumerate([halves.first, halves.second]):
+            small = _small_twin(members.forest, size, len(half) / rows, model_seed(seed, 2 * number + side))
+            try:
+                small.fit(X[half], y[half], sample_weight=None if weights is None else weights[half])
+                outputs.append(_with_every_class(Members(small), X[halves.probes], members.classes))
+            except ValueError:  # a half can be too small for the model, or hold one class
+                return None
+        return np.array(outputs)
+
+    is_large = members.of_trees and rows * X.shape[1] >= _CELLS_FOR_THREADS
+    with ThreadPoolExecutor(threads if is_large else 1) as pool:
+        fitted = list(pool.map(fit_pair, enumerate(draw_halves(pairs, seed, rows, groups))))
+    pooled = None
+    # The forest drew rows, so its own counts know nothing of groups.
+    if groups is None and rows <= variance_ratio.POOLED_UNITS:
+        counts = inbag[: variance_ratio.POOLED_MEMBERS]
+        predictions = members.predict(X, len(counts))
+        pooled = variance_ratio.pooled_ratio(counts, members.forest.bootstrap, predictions, counts == 0)
+    halves_ratio = variance_ratio.halves_ratio([pair for pair in fitted if pair is not None], rows)
+    return variance_ratio.combined_ratio(pooled, halves_ratio)
+
+
+def _small_twin(forest: Any, size: int, share_of_rows: float, seed: int) -> Any:
+    twin = clone(forest).set_params(n_estimators=size, random_state=seed, oob_score=False, n_jobs=1, verbose=0)
+    if isinstance(forest.max_samples, Integral):
+        twin.set_params(max_samples=max(1, round(int(forest.max_samples) * share_of_rows)))
+    return twin
+
+
+def _with_every_class(small: Members, X: Any, classes: np.ndarray | None) -> np.ndarray:
+    predictions = small.predict(X)
+    if classes is None or small.classes is None:
+        return predictions
+    complete = np.zeros((*predictions.shape[:2], len(classes)))
+    complete[:, :, np.searchsorted(classes, small.classes)] = predictions
+    return complete

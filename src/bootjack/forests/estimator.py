@@ -1,0 +1,238 @@
+"""ForestVariance: a forest whose predictions come with standard errors."""
+
+import copy
+import warnings
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bootjack.errors import InputError, NegativeVarianceWarning, listing, unknown
+from bootjack.forests.calibration import calibrate
+from bootjack.forests.members import Members, check_resamples
+from bootjack.models.parts import parts_of
+from bootjack.resampling.groups import number_groups
+from bootjack.statistics.interval_columns import interval_columns, reported_outputs
+from bootjack.statistics.jackknife_variance import BLOCK_CELLS, NAMED_METHODS, VarianceForm, unequal_chances
+from bootjack.statistics.outcome_interval import OutcomeIntervals, residual_rows
+from bootjack.statistics.prediction_errors import PredictionErrors
+from bootjack.statistics.variance_ratio import Ratio
+from bootjack.wording import negative_variance_sentence
+from bootjack.workers.pool import worker_count
+
+
+def _inner_has(name: str) -> Any:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), name)
+
+
+class ForestVariance(MetaEstimatorMixin, BaseEstimator):
+    """A forest that also says how much each prediction would vary over fresh training sets.
+
+    Args:
+        estimator: A RandomForest, an ExtraTrees with bootstrap=True or a Bagging estimator, alone or as a
+            Pipeline's last step. If it is already fitted, wrap it in FrozenEstimator and pass `fit` the
+            rows that it was fitted on.
+        method: "auto", which is never negative; or "ij", "j", "ij-u", "j-u" or "mean-u".
+        random_state: Fixes the calibration of "auto". The forest keeps its own random_state.
+        n_jobs: Threads for calibrating and predicting; -1 uses every core. Results do not depend on it.
+
+    Attributes:
+        estimator_: The fitted forest or Pipeline.
+        ratio_: For "auto", the sampling variance over the variance between trees: `.value` and `.error`.
+    """
+
+    def __init__(self, estimator: Any, method: str = "auto", *, random_state: int = 0, n_jobs: int = -1) -> None:
+        self.estimator = estimator
+        self.method = method
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, *, groups: Any = None, **fit_params: Any) -> Self:
+        """`groups` labels rows that are not independent. Other keywords, such as sample_weight, go to the forest."""
+        if self.method != "auto" and self.method not in NAMED_METHODS:
+            raise unknown("method", self.method, ["auto", *NAMED_METHODS])
+        if groups is not None and self.method not in ("auto", "ij", "ij-u"):
+            raise InputError(f"{self.method} needs trees that left whole groups out; use auto or ij-u with groups.")
+        model = _unfrozen(self.estimator)
+        check_resamples(_forest_of(model))
+        if y is None:
+            raise InputError("ForestVariance requires y to be passed, but the target y is None.")
+        if np.asarray(y).shape[1:] not in [(), (1,)]:
+            raise InputError("ForestVariance takes a single target; fit one for each column of y.")
+        weights = None
+        if isinstance(model, Pipeline) and "sample_weight" in fit_params:
+            fit_params[f"{model.steps[-1][0]}__sample_weight"] = fit_params.pop("sample_weight")
+        for name, value in fit_params.items():
+            if name.endswith("sample_weight") and value is not None:
+                weights = np.asarray(value, dtype=float)
+        was_fitted = model is not self.estimator
+        self.estimator_ = model if was_fitted else clone(model).fit(X, y, **fit_params)
+        for name in ("n_features_in_", "feature_names_in_", "classes_"):
+            self.__dict__.pop(name, None)
+            if hasattr(self.estimator_, name):
+                setattr(self, name, getattr(self.estimator_, name))
+        members, y = self._members(), np.asarray(y).ravel()
+        X = self._prepared(X)
+        if X.shape[0] != len(y):
+            raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(y):,}.")
+        inbag = members.inbag(len(y))
+        if was_fitted and not any(isinstance(part, TargetEncoder) for part in parts_of(model)):
+            _check_training_data(members, inbag, X, y)
+        numbers = None if groups is None else number_groups(groups, len(y))
+        self._basis = self._measure(members, inbag, X, y, weights, numbers)
+        self.ratio_ = self._basis if isinstance(self._basis, Ratio) else None
+        self._outcome_rows = None
+        if members.classes is None and groups is None:
+            rows = residual_rows(len(y))
+            self._outcome_rows = X[rows], y[rows].astype(float), inbag[:, rows] == 0
+        return self
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> pd.DataFrame:
+        """Each prediction with its variance, se, and the interval for the fitted mean: not for an outcome.
+
+        For two classes the prediction is the probability of `classes_[1]`. For more, each row of X has a
+        line for each `class`. `attrs` holds `noise`, the error of a typical variance as a share of it, and
+        for the named methods `trees_needed` and the count of `negative` variances, whose se is NaN.
+        """
+        members = self._members()
+        errors = PredictionErrors(self._basis, _checked_level(level), members.classes is not None)
+        outputs = reported_outputs(members.classes, positive=1)
+        blocks = [interval_columns(errors, block, outputs, members.classes) for block in self._blocks(X)]
+        table = pd.DataFrame(
+            {name: np.concatenate([b.pop(name) for b in blocks]) for name in list(blocks[0])}, copy=False
+        )
+        table.index = _index_of(X, len(table) // len(outputs)).repeat(len(outputs))
+        precision = errors.precision()
+        table.attrs = {"method": self.method, "level": level, **precision._asdict()}
+        if precision.negative:
+            message = negative_variance_sentence(precision.negative, len(table), precision.trees_needed)
+            warnings.warn(message, NegativeVarianceWarning, stacklevel=2)
+        return table
+
+    def predict_outcome_interval(self, X: Any, level: float = 0.95) -> pd.DataFrame:
+        """For regression: each prediction, and the range that its outcome falls in (jackknife+-after-bootstrap)."""
+        members, level = self._members(), _checked_level(level)
+        if self._outcome_rows is None:
+            raise InputError("Outcome intervals need a regression forest fitted without groups.")
+        seen, y, out_of_bag = self._outcome_rows
+        sums = np.zeros(len(y))
+        for member, out in enumerate(out_of_bag):
+            if out.any():
+                sums[out] += members.predict_one(member, seen[out])[:, 0]
+        intervals = OutcomeIntervals(out_of_bag, sums, y)
+        ends = np.hstack([[b[..., 0].mean(axis=0), *intervals(b[..., 0], level)] for b in self._blocks(X)])
+        return pd.DataFrame(ends.T, _index_of(X, ends.shape[1]), ["prediction", "outcome_lower", "outcome_upper"])
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.estimator_.predict(self._by_name(X))
+
+    @available_if(_inner_has("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.estimator_.predict_proba(self._by_name(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        check_is_fitted(self)
+        return self.estimator_.score(self._by_name(X), y, sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), copy.deepcopy(get_tags(self.estimator))
+        tags.estimator_type, tags.input_tags = inner.estimator_type, inner.input_tags
+        tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+        tags.target_tags.required = True
+        if tags.classifier_tags is not None:
+            tags.classifier_tags.multi_label = False
+        return tags
+
+    def _measure(
+        self, members: Members, inbag: np.ndarray, X: Any, y: np.ndarray, weights: Any, groups: np.ndarray | None
+    ) -> VarianceForm | Ratio:
+        forest, chances = members.forest, unequal_chances(inbag)
+        if self.method == "auto":
+            if weights is None and getattr(forest, "class_weight", None) is None:
+                weights = chances  # a frozen forest's weights show in its counts
+            return calibrate(members, inbag, X, y, weights, groups, self.random_state or 0, self._threads())
+        if groups is None:
+            return VarianceForm(inbag, self.method, forest.bootstrap, chances)
+        if not forest.bootstrap:
+            raise InputError(f"With groups, {self.method} needs bootstrap=True; use auto.")
+        # A group's influence is the sum of its rows'.
+        return VarianceForm(np.array([np.bincount(groups, weights=counts) for counts in inbag]), self.method, True)
+
+    def _threads(self) -> int:
+        return worker_count(self.n_jobs or 1)
+
+    def _members(self) -> Members:
+        check_is_fitted(self)
+        return Members(_forest_of(self.estimator_), self._threads())
+
+    def _by_name(self, X: Any) -> Any:
+        if not isinstance(X, pd.DataFrame) or not hasattr(self, "feature_names_in_"):
+            return X
+        if missing := [name for name in self.feature_names_in_ if name not in X.columns]:
+            raise InputError(f"X lacks the column {listing(map(repr, missing))}, which the forest was fitted on.")
+        return X[list(self.feature_names_in_)]
+
+    def _prepared(self, X: Any) -> Any:
+        """X as the forest's members take it."""
+        X, model, members = self._by_name(X), self.estimator_, self._members()
+        while isinstance(model, Pipeline):
+            X, model = model[:-1].transform(X) if len(model) > 1 else X, _unfrozen(model[-1])
+        checked = members.checked(X)
+        validate_data(model, X, reset=False, skip_check_array=True)
+        return checked
+
+    def _blocks(self, X: Any) -> Iterator[np.ndarray]:
+        members = self._members()
+        X = X.tocsr() if sparse.issparse(X) else X if hasattr(X, "iloc") else np.asarray(X)
+        height = max(1, BLOCK_CELLS // (members.count * (1 if members.classes is None else len(members.classes))))
+        for start in range(0, max(1, X.shape[0]), height):
+            yield members.predict(self._prepared(getattr(X, "iloc", X)[start : start + height]))
+
+
+def _unfrozen(model: Any) -> Any:
+    return model.estimator if isinstance(model, FrozenEstimator) else model
+
+
+def _forest_of(model: Any) -> Any:
+    return _forest_of(_unfrozen(model[-1])) if isinstance(model, Pipeline) else model
+
+
+def _index_of(X: Any, rows: int) -> pd.Index:
+    return X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(rows)
+
+
+def _checked_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise InputError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
+    return float(level)
+
+
+def _check_training_data(members: Members, inbag: np.ndarray, X: Any, y: np.ndarray) -> None:
+    """Other rows, or the same in another order, would give plausible wrong numbers. The first tree can tell."""
+    first = members.forest.estimators_[0]
+    if not hasattr(first, "tree_"):
+        return
+    drawn = np.flatnonzero(inbag[0])
+    features = X[drawn] if members.of_trees else X[drawn][:, members.forest.estimators_features_[0]]
+    leaves = first.tree_.children_left < 0
+    landed = np.bincount(first.apply(features), minlength=len(leaves))
+    # A little slack, for a transform that rounds differently the second time.
+    matches = np.abs(landed - first.tree_.n_node_samples)[leaves].sum() <= 0.01 * len(drawn)
+    if members.classes is not None:
+        matches &= np.array_equal(np.unique(y), members.classes)
+    elif first.criterion != "absolute_error" and first.monotonic_cst is None:
+        root_mean = np.average(y[drawn].astype(float), weights=inbag[0, drawn])
+        matches &= abs(root_mean - first.tree_.value[0, 0, 0]) <= 1e-6 * np.abs(y).max()
+    if not matches:
+        raise InputError("X and y are not the rows that this forest was fitted on, in the same order.")
