@@ -1,5 +1,6 @@
-"""What every evaluation does once its data are loaded: draw, fit mapped per resample, aggregate."""
+"""What every run does once its data are loaded: draw, fit mapped per resample, aggregate."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from prefect import get_run_logger, unmapped
@@ -14,12 +15,18 @@ from bootjack.wording import plain_report
 
 
 class IncompleteRunError(FitError):
-    def __init__(self, summary: Summary) -> None:
-        super().__init__(summary)
-        self.summary = summary
+    def __init__(self, summaries: Sequence[Summary]) -> None:
+        super().__init__(summaries)
+        self.summaries = summaries
 
     def __str__(self) -> str:
-        return f"Run {self.summary.run} is incomplete. {self.summary.shortfall()}"
+        return " ".join(f"Run {s.run} is incomplete. {s.shortfall()}" for s in self.summaries if s.status != "complete")
+
+
+def fail_if_incomplete(*summaries: Summary) -> None:
+    """Failed tasks alone would leave the flow Completed."""
+    if any(summary.status == "incomplete" for summary in summaries):
+        raise IncompleteRunError(summaries)
 
 
 def draw_fit_aggregate(handle: str) -> Summary:
@@ -36,6 +43,4 @@ def draw_fit_aggregate(handle: str) -> Summary:
                     raise outcome
     summary = aggregate(handle)
     get_run_logger().info("%s", plain_report(summary))
-    if summary.status == "incomplete":
-        raise IncompleteRunError(summary)  # failed tasks alone would leave the flow Completed
     return summary

@@ -2,7 +2,7 @@
 
 from prefect import flow
 
-from bootjack.flows.chain import draw_fit_aggregate
+from bootjack.flows.chain import draw_fit_aggregate, fail_if_incomplete
 from bootjack.records import Summary
 from bootjack.study import Study
 from bootjack.tasks.handles import new_workspace
@@ -14,4 +14,6 @@ def evaluate(study: Study) -> Summary:
     """Estimate how well a model predicts new rows. Fits that the store already has are reused."""
     with new_workspace() as handle:
         load_data(handle, study)
-        return draw_fit_aggregate(handle)
+        summary = draw_fit_aggregate(handle)
+    fail_if_incomplete(summary)
+    return summary

@@ -2,7 +2,7 @@
 
 from prefect import flow
 
-from bootjack.flows.chain import draw_fit_aggregate
+from bootjack.flows.chain import draw_fit_aggregate, fail_if_incomplete
 from bootjack.records import Summary
 from bootjack.tasks.handles import new_workspace
 from bootjack.tasks.load import load_snapshot
@@ -20,4 +20,6 @@ def rerun(run: str, store: str | None = None, jobs: int | None = None, batch_siz
     """
     with new_workspace() as handle:
         load_snapshot(handle, run, store, jobs, batch_size)
-        return draw_fit_aggregate(handle)
+        summary = draw_fit_aggregate(handle)
+    fail_if_incomplete(summary)
+    return summary

@@ -11,5 +11,5 @@ from bootjack.tasks.handles import workspace
 def draw_resamples(handle: str) -> str:
     """Returns the resamples' path in the store."""
     space = workspace(handle)
-    space.resamples = draw.draw_resamples(space.run)
+    space.work = draw.draw_resamples(space.run)
     return space.run.manifest.resamples

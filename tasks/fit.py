@@ -16,7 +16,7 @@ from bootjack.tasks.handles import workspace
 def open_fit_stage(handle: str) -> FitStage:
     """The workers that this run's `fit_resamples` tasks share."""
     space = workspace(handle)
-    space.fit_stage = FitStage(space.run, space.resamples)
+    space.fit_stage = FitStage(space.run, space.work)
     return space.fit_stage
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bootjack.stages.fit import FitStage
 from bootjack.stages.run import Run
-from bootjack.store.resamples import StoredResamples
+from bootjack.stages.work import Work
 
 
 @dataclass(init=False)
@@ -15,7 +15,7 @@ class Workspace:
     """Filled in by the stages, in this order."""
 
     run: Run
-    resamples: StoredResamples
+    work: Work
     fit_stage: FitStage
 
 

@@ -8,12 +8,12 @@ from prefect.cache_policies import NO_CACHE
 from bootjack.stages.load import load_rerun, load_study
 from bootjack.stages.run import Run
 from bootjack.store.store import Store
-from bootjack.study import Study, anchored, store_location
+from bootjack.study import PredictionStudy, Study, anchored, store_location
 from bootjack.tasks.handles import workspace
 
 
 @task(task_run_name="load data", cache_policy=NO_CACHE, persist_result=False)
-def load_data(handle: str, study: Study) -> str:
+def load_data(handle: str, study: Study | PredictionStudy) -> str:
     """Reads or generates the table, and snapshots it. Returns the run's id."""
     study = anchored(study, Path.cwd())
     return _begin(handle, load_study(study, Store(store_location(study.store))))

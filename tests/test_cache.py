@@ -130,8 +130,7 @@ def test_an_edited_line_counts_from_when_it_is_loaded(package, name, old, new, v
     assert value_and_fits(n_jobs=jobs) == ([1111], 3)
     assert value_and_fits(n_jobs=jobs) == ([1111], 0)
     edit(name, old, new)
-    if (name, jobs) != ("late", 2):  # a worker imports that one for itself
-        assert value_and_fits(n_jobs=jobs) == ([1111], 3)
+    assert value_and_fits(n_jobs=jobs) == ([1111], 3)
     forget_package()
     assert value_and_fits(n_jobs=jobs) == ([value], 3)
 
@@ -141,6 +140,33 @@ def test_a_constant_set_from_outside_is_no_hit(package, jobs):
     value_and_fits(n_jobs=jobs)
     sys.modules["pkg.model"].SHIFT = 2
     assert value_and_fits(n_jobs=jobs) == ([1112], 3)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_constant_set_on_a_module_that_the_fit_imports_counts(package, jobs):
+    value_and_fits(n_jobs=jobs)
+    sys.modules["pkg.late"].AMOUNT = 300
+    assert value_and_fits(n_jobs=jobs) == ([1311], 3)
+
+
+def test_settings_read_at_import_count_and_a_lock_does_no_harm(package):
+    edit("early", "def amount():\n    return 10", "\n".join([
+        "import configparser, multiprocessing",
+        "LOCK, SETTINGS = multiprocessing.Lock(), configparser.ConfigParser()",
+        "SETTINGS.read('settings.ini')",
+        "def amount():\n    with LOCK:\n        return SETTINGS.getint('a', 'amount')",
+    ]))  # fmt: skip
+    for amount, fitted in [(10, 3), (10, 0), (20, 3)]:
+        Path("settings.ini").write_text(f"[a]\namount = {amount}\n")
+        forget_package()
+        assert value_and_fits(n_jobs=2) == ([1101 + amount], fitted)
+
+
+def test_a_hook_set_from_a_script_is_no_hit(package):
+    value_and_fits(n_jobs=1)
+    for amount in (20, 30):
+        sys.modules["pkg.early"].amount = eval(f"lambda: {amount}", {"__name__": "__main__"})
+        assert value_and_fits(n_jobs=1) == ([1101 + amount], 3)
 
 
 def test_a_factory_is_called_on_every_run(monkeypatch):

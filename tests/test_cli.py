@@ -69,7 +69,7 @@ def test_what_a_model_prints_stays_out_of_the_json(steered, jobs):
         ([*SEX[1:], "--jobs", 0], "every core"),
         ([*SEX[1:], "--positive", "unknown"], "female, male"),
         ([*SEX[1:], "--task", "regression"], "numeric target"),
-        ([*SEX[1:], "--store", "penguins.csv"], "store"),
+        ([*SEX[1:], "--store", "penguins.csv"], "Cannot write to"),
         ([*SEX[1:], "--store", "ftp://user:secret@host"], "local paths, not ftp:// addresses."),
         (["one-class.csv", "--target", "y"], "is a in every row"),
         (["header.csv", "--target", "y"], "no rows"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from bootjack.study import Study
+from bootjack.study import PredictionStudy, Study
 
 
 def blocks(page, language):
@@ -18,6 +18,13 @@ def test_python_examples_run(page):
     names = {}
     exec("\n".join(blocks(page, "python")), names)
     assert names["result"].status == "complete"
+
+
+def test_the_prediction_examples_run():
+    names = {}
+    exec("\n".join(blocks("docs/predictions.md", "python")), names)
+    assert (names["table"].se > 0).all()
+    assert names["raw"].shape == (len(names["table"]),)
 
 
 def test_the_readme_shows_real_output(cli, penguins):
@@ -43,11 +50,13 @@ def test_the_example_of_a_users_model_runs(cli, penguins):
 
 
 def test_every_study_key_and_note_code_is_documented():
-    manual = (ROOT / "docs/cli.md").read_text()
+    manual = (ROOT / "docs/cli.md").read_text() + (ROOT / "docs/predictions.md").read_text()
     source = "".join(path.read_text() for path in (ROOT / "src/bootjack").rglob("*.py"))
     codes = re.findall(r'(?:code=|_concerns?[(\[])"([a-z-]+)"', source)
     assert len(codes) > 10
-    assert [name for name in [*Study.model_fields, *codes] if f"`{name}`" not in manual] == []
+    assert [
+        name for name in [*Study.model_fields, *PredictionStudy.model_fields, *codes] if f"`{name}`" not in manual
+    ] == []
 
 
 def test_ci_runs_the_readmes_test_command():

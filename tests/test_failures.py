@@ -79,6 +79,22 @@ def test_a_crashed_worker_costs_one_resample(cli, study, undisturbed):
     assert cli(*study).json["metrics"] == undisturbed
 
 
+def test_a_lone_resample_that_crashes_again_does_not_take_the_rerun_with_it(cli, study):
+    Path("crash").write_text("0123")
+    cli(*study, "--resamples", 2, "--jobs", 2)
+    Path("crash").unlink()
+    cli("rerun", "latest")
+    min(Path(".bootjack/fits").rglob("*.parquet")).unlink()
+    Path("crash").write_text("0123")
+    assert run_command("rerun", "latest", "--json").counts == (0, 1, 1)
+
+
+def test_a_rerun_keeps_parameters_that_json_cannot(cli, penguins):
+    flags = ["--model", "linear", "--param", "class_weight={2007: 1, 2008: 5, 2009: 1}", "--param", "C=.inf"]
+    cli("evaluate", "penguins.csv", "--target", "year", "--resamples", 3, *flags)
+    assert cli("rerun", "latest", "--json").counts == (0, 3, 0)
+
+
 def alive(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
     return state != "" and not state.startswith("Z")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -10,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, Server, run_command, wait_until
+from conftest import ROOT, Server, command, run_command, wait_until
 from sklearn.datasets import make_regression
 from xgboost import XGBRegressor
 
 
-def test_the_demo_runs_both_worked_examples_on_an_embedded_server(tmp_path):
+def test_the_demo_runs_its_worked_examples_on_an_embedded_server(tmp_path):
     output = run_command("demo", "--json", PREFECT_HOME=str(tmp_path / "home"))
-    bootstrap, jackknife = output.json["runs"]
+    bootstrap, jackknife, forest = output.json["runs"]
     assert (output.status, bootstrap["route"], jackknife["route"]) == (0, "prefect", "prefect")
     accuracy = bootstrap["metrics"]["accuracy"]
     assert f"{accuracy['resample_mean']:.2f} {accuracy['resample_sd']:.2f}" == "0.90 0.01"
@@ -27,11 +28,13 @@ def test_the_demo_runs_both_worked_examples_on_an_embedded_server(tmp_path):
     loop = [model.fit(np.delete(X, i, 0), np.delete(y, i)).predict(X[[i]])[0] for i in range(100)]
     assert jackknife["metrics"]["rmse"]["estimate"] == pytest.approx(np.sqrt(np.mean((y - loop) ** 2)), abs=1e-9)
 
+    assert (forest["command"], forest["route"], forest["status"]) == ("predict", "prefect", "complete")
+
     with closing(sqlite3.connect(tmp_path / "home" / "prefect.db")) as database:
-        assert database.execute("select state_name from flow_run").fetchall() == [("Completed",)] * 2
+        assert database.execute("select state_name from flow_run").fetchall() == [("Completed",)] * 3
         tasks = database.execute("select name, state_name from task_run").fetchall()
     assert {state for _, state in tasks} == {"Completed"}
-    assert tasks.count(("aggregate", "Completed")) == 2
+    assert tasks.count(("aggregate", "Completed")) == 3
 
 
 def artefacts(store):
@@ -69,6 +72,34 @@ def test_failed_resamples_fail_the_flow_and_its_rerun_fits_only_them(cli, server
     assert (again.status, again.json["metrics"], flow_run["state_name"]) == (0, undisturbed, "Completed")
     fits = {f"fit {k}": "Completed" if k in failed else "Cached" for k in range(10)}
     assert fits.items() <= server.task_states(flow_run).items()
+
+
+def test_the_predict_flow_writes_what_a_local_run_writes(cli, server, penguins):
+    study = ["predict", "penguins.csv", "--target", "sex", "--holdout", 0.2, "--resamples", 60, "--json"]
+    study += ["--sweep", "max_features=1,3"]
+    cli(*study, "--store", "local", "--out", "local.csv", "--jobs", 1)
+    flow = run_command(*study, "--store", "flow", "--out", "flow.csv", **server.environment)
+    assert [run["route"] for run in flow.json["runs"]] == ["prefect"] * 2
+    assert artefacts("flow") == artefacts("local")
+    assert Path("flow-max_features=3.csv").read_text() == Path("local-max_features=3.csv").read_text()
+
+
+def test_ctrl_c_ends_a_flow_and_keeps_its_fits(cli, server, steered):
+    Path("slow").touch()
+    with subprocess.Popen(
+        command(*steered, "--jobs", 2),
+        env=os.environ | server.environment,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
+        try:
+            wait_until(lambda: len(list(Path(".bootjack").glob("fits/*/*/*.parquet"))) >= 6)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+    assert server.latest_flow_run()["state_name"] == "Crashed"
+    Path("slow").unlink()
+    assert 6 <= cli("rerun", "latest", "--json").counts[1] < 100
 
 
 def test_a_flow_stops_early_too(server, penguins):
@@ -120,6 +151,7 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     study = {"data": str(tmp_path / "penguins.csv"), "target": "sex", "model": "linear", "store": store}
     for name, parameters, counts in [
         ("evaluate", {"study": study}, (25, 0, 0)),
+        ("predict", {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j"}}, (25, 0, 0)),
         ("rerun", {"run": "latest", "store": store}, (0, 25, 0)),
     ]:
         server.post(f"deployments/{deployments[name]}/create_flow_run", parameters=parameters)

@@ -150,6 +150,21 @@ def test_groups_remove_the_optimism_of_repeated_subjects():
     assert bootjack.evaluate("extra-trees", x, y, groups=subjects, **options).metrics.estimate.item() < 0.7
 
 
+def test_groups_of_unequal_size_weigh_each_row_equally():
+    groups = np.r_[np.arange(100), np.repeat(np.arange(100, 105), 100)]
+    y = (groups >= 100) * 1.0  # predicting 0 is right for the small groups and off by 1 for the large
+    model = DummyRegressor(strategy="constant", constant=0)
+    metrics = bootjack.evaluate(model, y[:, None], y, groups=groups, metrics="mae", resamples=200).metrics
+    assert metrics.estimate["mae"] == pytest.approx(5 / 6, abs=0.04)
+    assert metrics.resample_mean["mae"] < 0.5
+    assert metrics.lower["mae"] < 5 / 6 < metrics.upper["mae"]
+
+
+def test_a_users_metric_is_told_the_positive_class():
+    scores = bootjack.evaluate("linear", X, Y, positive=0, metrics=[sk.recall_score, "recall"]).scores
+    np.testing.assert_allclose(scores.recall_score, scores.recall)
+
+
 def test_a_users_metric_gets_labels_or_scores_by_its_arguments_name():
     def missed(y_true, y_pred):
         return np.mean((y_true == "sick") & (y_pred == "well"))

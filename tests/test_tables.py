@@ -1,3 +1,5 @@
+import datetime
+import decimal
 import gzip
 from pathlib import Path
 
@@ -6,6 +8,8 @@ import pandas as pd
 import pytest
 
 from bootjack.errors import InputError
+from bootjack.store.snapshots import keep_snapshot
+from bootjack.store.store import Store
 from bootjack.tables.delimited import read_delimited
 
 CLEAN = "dose [mg],kind,n\n1.5,None,1\n,a b,2\n-2.25,#3,3\n"
@@ -95,3 +99,51 @@ def test_a_number_column_with_a_stray_cell_is_refused_not_taken_as_categories(cl
 )
 def test_the_task_follows_the_target(cli, sorted_by_outcome, values, flags, task):
     assert evaluate(cli, sorted_by_outcome.assign(y=np.resize(values, 100)), *flags).json["task"] == task
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_feature"),
+    [
+        ("id", np.r_[np.nan, np.arange(99) * 7], False),
+        ("id", np.r_[0, np.arange(99) * 7], False),
+        ("c", np.arange(100)[::-1], False),
+        ("c", np.random.default_rng(0).permutation(100), False),
+        ("patient_no", np.arange(100) * 7, False),
+        ("income", np.arange(100) * 7, True),
+        ("age", np.arange(100) // 2, True),
+    ],
+)
+def test_numbers_are_identifiers_only_when_they_number_the_rows(cli, sorted_by_outcome, name, values, is_feature):
+    assert (name in evaluate(cli, sorted_by_outcome.assign(**{name: values})).json["features"]) == is_feature
+
+
+def test_a_folders_name_adds_no_column():
+    Path("day=2024-01-01").mkdir()
+    pd.testing.assert_frame_equal(read(CLEAN, "day=2024-01-01/t.csv"), read(CLEAN))
+
+
+def test_a_snapshot_keeps_the_types_of_a_loaders_table():
+    table = pd.DataFrame(
+        {
+            "grade": pd.Categorical([10, 2, None, 2], categories=[10, 2, 7], ordered=True),
+            "count": pd.array([1, None, 3, 4], dtype="Int64"),
+            "self": ["a", None, "b", "a"],
+        }
+    )
+    pd.testing.assert_frame_equal(keep_snapshot(Store("store"), "name", table)[1], table)
+
+
+def test_warehouse_types_are_read_as_numbers(cli):
+    days = np.random.default_rng(0).integers(300, size=60)
+    table = pd.DataFrame(
+        {
+            "day": [datetime.date(2020, 1, 1) + datetime.timedelta(int(day)) for day in days],
+            "until": [datetime.date(9999, 12, 31)] * 60,
+            "y": [decimal.Decimal(int(day)) / 8 for day in days],
+        }
+    )
+    table.to_parquet("t.parquet")
+    study = ["evaluate", "t.parquet", "--target", "y", "--model", "linear", "--json"]
+    assert cli(*study).json["metrics"]["r2"]["estimate"] > 0.99
+    table.assign(tags=[[1, 2]] * 60).to_parquet("t.parquet")
+    assert "'tags' holds lists" in cli(*study).stderr

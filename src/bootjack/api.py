@@ -14,7 +14,7 @@ from bootjack.stages.chain import run_here
 from bootjack.stages.load import load_objects
 from bootjack.stages.metric_choice import Wanted
 from bootjack.store.store import Store
-from bootjack.study import GENERATED_TARGET, build_study
+from bootjack.study import GENERATED_TARGET, Study, build_study
 
 
 def evaluate(
@@ -64,6 +64,7 @@ def evaluate(
     wanted = [] if metrics is None else [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
     taken = {str(name) for name in getattr(X, "columns", [])}
     study = build_study(
+        Study,
         {
             "data": "(Python objects)",
             "target": _free_name(y, GENERATED_TARGET, taken),
@@ -81,7 +82,7 @@ def evaluate(
             "jobs": 1 if n_jobs is None else n_jobs,
             "refresh": refresh,
             "python_path": [str(Path.cwd())],
-        }
+        },
     )
     run = load_objects(study, Store(None if store is None else os.fspath(store)), model, X, y, groups, wanted)
     summary = run_here(run)

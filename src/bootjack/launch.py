@@ -16,7 +16,7 @@ from typing import Any
 from bootjack import telemetry
 from bootjack.errors import InputError
 from bootjack.records import Summary
-from bootjack.study import Study
+from bootjack.study import PredictionStudy, Study
 
 telemetry.opt_out()
 # The command line prints its own account of a run. The server still gets every log line.
@@ -31,26 +31,30 @@ class Flows:
     def __init__(self, embedded: bool) -> None:
         self._embedded = embedded
 
-    def evaluate(self, study: Study) -> Summary:
+    def study(self, study: Study | PredictionStudy) -> list[Summary]:
         from bootjack.flows.evaluate import evaluate
+        from bootjack.flows.predict import predict
 
-        return self._summary(evaluate(study, return_state=True))
+        if isinstance(study, PredictionStudy):
+            return self._summaries(predict(study, return_state=True))
+        return self._summaries(evaluate(study, return_state=True))
 
-    def rerun(self, run: str, store: str | None, jobs: int | None, batch_size: int | None) -> Summary:
+    def rerun(self, run: str, store: str | None, jobs: int | None, batch_size: int | None) -> list[Summary]:
         from bootjack.flows.rerun import rerun
 
-        return self._summary(rerun(run, store, jobs, batch_size, return_state=True))
+        return self._summaries(rerun(run, store, jobs, batch_size, return_state=True))
 
-    def _summary(self, state: Any) -> Summary:
+    def _summaries(self, state: Any) -> list[Summary]:
         from bootjack.flows.chain import IncompleteRunError
 
         try:
-            summary = state.result()
+            result = state.result()
         except IncompleteRunError as error:
-            summary = error.summary
+            result = error.summaries
+        summaries = [result] if isinstance(result, Summary) else list(result)
         if self._embedded:
-            _await_task_records(state.state_details.flow_run_id)
-        return summary
+            _await_task_records(state.state_details.flow_run_id, len(summaries))
+        return summaries
 
 
 def needs_own_server() -> bool:
@@ -137,19 +141,19 @@ def _drain_clients() -> None:
     EventsWorker.drain_all(timeout=5)
 
 
-def _await_task_records(flow_run: Any) -> None:
+def _await_task_records(flow_run: Any, runs: int) -> None:
     """The server records tasks some time after they end, and would drop the rest if stopped now."""
     from prefect.client.orchestration import get_client
     from prefect.client.schemas import filters
 
     of_this_flow = filters.FlowRunFilter(id=filters.FlowRunFilterId(any_=[flow_run]))
-    # Records are taken in order, and aggregation is the last task.
+    # Records are taken in order, and aggregation is the last task of a run.
     last = filters.TaskRunFilter(name=filters.TaskRunFilterName(any_=["aggregate"]))
     deadline = time.monotonic() + _RECORD_SECONDS
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
             tasks = client.read_task_runs(flow_run_filter=of_this_flow, task_run_filter=last)
-            if tasks and tasks[0].state and tasks[0].state.is_final():
+            if sum(task.state is not None and task.state.is_final() for task in tasks) >= runs:
                 return
             time.sleep(0.1)
 

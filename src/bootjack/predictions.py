@@ -33,3 +33,12 @@ class Predictions:
     probabilities: np.ndarray | None = None  # a column for every class of the table
     decision: np.ndarray | None = None  # high for the second of two classes, when there are no probabilities
     remarks: dict[str, list[str]] = field(default_factory=dict)  # note code -> details
+
+
+@dataclass(frozen=True)
+class MemberPredictions:
+    """The output of a block of an ensemble's members."""
+
+    probes: np.ndarray  # the training rows that they predicted
+    values: np.ndarray  # (members, rows, outputs): the probes, then any new rows
+    remarks: dict[str, list[str]]

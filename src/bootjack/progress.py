@@ -9,10 +9,10 @@ _QUIET_SECONDS = 0.5
 
 
 @contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[], None]]:
-    """Yields the function to call as each fit ends."""
+def progress_bar(total: int) -> Iterator[Callable[[int], None]]:
+    """Yields the function to call as fits end."""
     if not total or sys.stderr is None or not sys.stderr.isatty():
-        yield lambda: None
+        yield lambda fits: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -33,7 +33,7 @@ def progress_bar(total: int) -> Iterator[Callable[[], None]]:
     delay = threading.Timer(_QUIET_SECONDS, bar.start)
     delay.start()
     try:
-        yield lambda: bar.advance(task)
+        yield lambda fits: bar.advance(task, fits)
     finally:
         delay.cancel()
         delay.join()

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from bootjack.errors import counted
 from bootjack.predictions import Task
-from bootjack.study import Study
+from bootjack.study import PredictionStudy, Study
 
 
 class Note(BaseModel):
@@ -64,11 +64,13 @@ class DryRun(Setup):
     metric_names: list[str]
     likely_seconds: float | None
     notes: list[Note]
+    new_rows: int | None = None
 
 
 class Summary(Setup):
     """The answer: what `--json` prints."""
 
+    command: Literal["evaluate", "predict"] = "evaluate"
     run: str
     status: Literal["complete", "incomplete"] = "incomplete"
     route: str | None = None
@@ -87,15 +89,40 @@ class Summary(Setup):
         return f"{start}; {self.fits.failed:,} failed, most often with {self.errors[0].message}"
 
 
+class VarianceSummary(BaseModel):
+    mean: float | None = None
+    median_se: float | None = None
+    ratio: float | None = None  # for auto: the variance over the variance between members
+    noise: float | None = None  # the error of a typical row's variance, as a share of it
+    trees_needed: int | None = None
+    negative: int = 0
+
+
+class PredictionSummary(Summary):
+    """`method` is the variance method, `resamples` the ensemble's size, and `metrics` are on the new rows."""
+
+    command: Literal["predict"] = "predict"
+    members: Literal["trees", "models"]
+    params: dict[str, Any]
+    new_rows: int
+    labelled_rows: int = 0
+    out: str | None
+    table: str | None = None  # the predictions in the store
+    variance: VarianceSummary = VarianceSummary()
+    outcome_coverage: float | None = None
+
+
 class Manifest(BaseModel):
     """All that is needed to show a run, or to finish it after its source has changed."""
 
     created: datetime
-    study: Study  # with every default resolved
+    study: Study | PredictionStudy  # with every default resolved
+    params_yaml: str | None  # JSON would turn the 0 of class_weight={0: 1} into text, and infinity into null
     rerunnable: bool  # False when the model, a metric or X exists only as a Python object
     snapshot: str | None
+    new_snapshot: str | None = None
     resamples: str
     fits: str
     identity: dict[str, str]  # what the fits depend on -> its version or digest
     notes: list[Note]  # those known before any fit
-    summary: Summary
+    summary: PredictionSummary | Summary = Field(union_mode="left_to_right")

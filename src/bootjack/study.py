@@ -1,19 +1,22 @@
 """The study: all that defines an evaluation, whether it came from flags, YAML, Python or the Prefect UI."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from bootjack.errors import InputError, unknown
 
 Method = Literal["auto", "bootstrap", "jackknife", "kfold", "subsample"]
+VarianceMethod = Literal["auto", "ij", "ij-u", "j", "j-u", "mean-u"]
 GeneratorName = Literal["make_classification", "make_regression"]
 
 MAX_RESAMPLES = 100_000
 GENERATED_TARGET = "target"
+_MODELS = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, or package.module:Name."
 
 
 class Generator(BaseModel):
@@ -25,8 +28,8 @@ class Generator(BaseModel):
     params: dict[str, Any] = Field(default_factory=dict, description="Its arguments, such as n_samples.")
 
 
-class Study(BaseModel):
-    """What to evaluate, and how."""
+class BaseStudy(BaseModel):
+    """The keys that every kind of study has."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
@@ -34,21 +37,18 @@ class Study(BaseModel):
         description="A CSV or Parquet file, package.module:function returning a DataFrame, or a generator."
     )
     target: str | None = Field(None, description="The column to predict.")
-    model: str = Field(
-        "xgboost",
-        description="xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, "
-        "or package.module:Name.",
-    )
+    model: str = Field("xgboost", description=_MODELS)
     params: dict[str, Any] = Field(default_factory=dict, description="The model's parameters.")
     task: Literal["classification", "regression"] | None = Field(
         None, description="Whether the target is a class or a number. Inferred when left empty."
     )
     positive: str | None = Field(None, description="The positive class. Default: the last in sorted order.")
-    method: Method = Field("auto", description="How rows are held out. auto gives an interval.")
     resamples: int | None = Field(
-        None, ge=2, le=MAX_RESAMPLES, description="Default: 100 for bootstrap, 25 for subsample."
+        None,
+        ge=2,
+        le=MAX_RESAMPLES,
+        description="Default: 25 for subsample, 100 for bootstrap; to predict, 500 trees or 100 other models.",
     )
-    folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description="For kfold. Default: 10.")
     metrics: list[str] = Field(
         default_factory=list, description="Metric names or package.module:function. Default: by task."
     )
@@ -83,7 +83,48 @@ class Study(BaseModel):
         return value
 
 
-def build_study(settings: Mapping[str, Any]) -> Study:
+class Study(BaseStudy):
+    """What to evaluate, and how."""
+
+    method: Method = Field("auto", description="How rows are held out. auto gives an interval.")
+    folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description="For kfold. Default: 10.")
+
+    def expanded(self) -> list["Study"]:
+        """The studies to make a run for."""
+        return [self]
+
+
+class PredictionStudy(BaseStudy):
+    """What to predict, with a standard error for each row."""
+
+    model: str = Field("random-forest", description=f"A forest, or any other model to bag: {_MODELS}")
+    new: str | None = Field(None, description="The rows to predict: a file, or package.module:function.")
+    holdout: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="In place of new: a share, or number, of the table's own rows."
+    )
+    out: str | None = Field(None, description="The .csv or .parquet file to write.")
+    variance: VarianceMethod = Field("auto", description="How the variance is estimated. auto is never negative.")
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
+        default_factory=dict, max_length=1, description="One parameter, and the values to make a run for."
+    )
+
+    def expanded(self) -> list["PredictionStudy"]:
+        """A study for each value of the sweep, each with an output file of its own."""
+        studies = []
+        for name, values in self.sweep.items():
+            for value in values:
+                out = None if self.out is None else Path(self.out)
+                label = re.sub(r"[^\w.=-]+", "_", f"{name}={value}")
+                changes: dict[str, Any] = {"params": self.params | {name: value}, "sweep": {}}
+                changes["out"] = out and str(out.with_stem(f"{out.stem}-{label}"))
+                studies.append(self.model_copy(update=changes))
+        return studies or [self]
+
+
+S = TypeVar("S", bound=BaseStudy)
+
+
+def build_study(kind: type[S], settings: Mapping[str, Any]) -> S:
     """A validated study; a setting of None takes its default."""
     settings = {key: value for key, value in settings.items() if value is not None}
     data = settings.get("data")
@@ -91,7 +132,7 @@ def build_study(settings: Mapping[str, Any]) -> Study:
         settings["data"] = _validated(Generator, data)
     elif data in get_args(GeneratorName):
         settings["data"] = _validated(Generator, {"generator": data})
-    return _validated(Study, settings)
+    return _validated(kind, settings)
 
 
 def _validated(model: type[BaseModel], settings: Mapping[str, Any]) -> Any:
@@ -123,7 +164,7 @@ def is_import_path(text: str) -> bool:
     return bool(colon) and all(part.isidentifier() for part in [*module.split("."), *name.split(".")])
 
 
-def anchored(study: Study, folder: Path) -> Study:
+def anchored(study: S, folder: Path) -> S:
     """The study with every path made absolute, so that it means the same in any working directory."""
 
     def absolute(path: str | Path) -> str:
@@ -131,10 +172,9 @@ def anchored(study: Study, folder: Path) -> Study:
 
     folders = [absolute(path) for path in [*study.python_path, "."]]
     changes: dict[str, Any] = {"python_path": list(dict.fromkeys(folders))}
-    if isinstance(study.data, str) and not is_import_path(study.data):
-        changes["data"] = absolute(local_path(study.data))
-    if study.store is not None:
-        changes["store"] = absolute(local_path(study.store))
+    for key in ("data", "new", "out", "store"):
+        if isinstance(path := getattr(study, key, None), str) and not (key in ("data", "new") and is_import_path(path)):
+            changes[key] = absolute(local_path(path))
     return study.model_copy(update=changes)
 
 

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 
 from bootjack.errors import counted, listing
-from bootjack.records import DryRun, MetricSummary, Note, Setup, Summary
+from bootjack.records import DryRun, MetricSummary, Note, PredictionSummary, Setup, Summary
 
 _MEANINGS = {
     "subsample": "The interval (corrected t) is for how well this model, fitted on all the rows, does on new "
@@ -21,7 +21,9 @@ _ROUTES = {"in-process": "in this process", "prefect": "as a Prefect flow"}
 
 def plain_report(summary: Summary) -> str:
     blocks = [_paragraphs(_setup_lines(summary))]
-    if summary.fits.finished:
+    if isinstance(summary, PredictionSummary):
+        blocks += _prediction_blocks(summary)
+    elif summary.fits.finished:
         meaning = _MEANINGS[summary.method].format(units="groups" if summary.groups else "rows")
         blocks += [table(_metric_rows(summary)), _paragraphs([meaning])]
     failures = [
@@ -109,12 +111,63 @@ def _setup_lines(setup: Setup) -> list[str]:
         "bootstrap": f"{setup.resamples:,} bootstrap resamples of the {unit}s, scored out of bag",
         "kfold": f"{setup.resamples:,}-fold cross-validation over the {unit}s",
         "jackknife": f"the jackknife, leaving out each {unit} in turn",
-    }[setup.method]
+    }.get(setup.method)
+    if new_rows := getattr(setup, "new_rows", None):
+        members = counted(setup.resamples, getattr(setup, "members", "members").removesuffix("s"))
+        scheme = f"{members}, each on a bootstrap resample of the {unit}s; {counted(new_rows, 'new row')}"
     rows = counted(setup.rows, "row") + (f" in {setup.groups:,} groups" if setup.groups else "")
     return [
         f"{setup.model} predicting {setup.target} ({outcome}) from {counted(len(setup.features), 'feature')}.",
         f"{rows}; {scheme}.",
     ]
+
+
+def _prediction_blocks(summary: PredictionSummary) -> list[str]:
+    if summary.table is None:
+        return []
+    figures = _prediction_figures(summary)
+    level = f"{summary.level * 100:g}%"
+    subject = "mean" if summary.task == "regression" else "probability"
+    lines = [f"lower and upper ({level}) are for the fitted {subject}: how it would vary over fresh training sets."]
+    if summary.task == "regression":
+        lines.append(f"outcome_lower and outcome_upper ({level}) are for the outcome itself.")
+    if summary.variance.noise is not None:
+        lines.append(f"Each variance ({summary.method}) is itself uncertain by about {summary.variance.noise:.0%}.")
+    if (summary.variance.trees_needed or 0) > summary.resamples:
+        needed = rounded_up(summary.variance.trees_needed or 0)
+        lines.append(f"About {needed:,} {summary.members} would bring its Monte Carlo error under 20%.")
+    written = f"Predictions: {summary.out or summary.table}"
+    return [table(list(figures.items())), _paragraphs([" ".join(lines)]), printable(written)]
+
+
+def _prediction_figures(summary: PredictionSummary) -> dict[str, str]:
+    figures = {name: number(metric.estimate) for name, metric in summary.metrics.items()}
+    if summary.outcome_coverage is not None:
+        figures["outcomes in their interval"] = f"{summary.outcome_coverage:.1%}"
+    return figures | {"mean variance": number(summary.variance.mean), "median se": number(summary.variance.median_se)}
+
+
+def plain_sweep(name: str, summaries: Sequence[PredictionSummary]) -> str:
+    """The runs of a sweep over the parameter `name`, side by side."""
+    figures = [_prediction_figures(summary) for summary in summaries]
+    columns = list(dict.fromkeys(column for row in figures for column in row))
+    rows = [[name, *columns, "run"]]
+    notes, written = [], []
+    for summary, row in zip(summaries, figures, strict=True):
+        value = str(summary.params[name])
+        status = "" if summary.status == "complete" else " (incomplete)"
+        rows.append([value, *(row.get(column, "-") for column in columns), summary.run + status])
+        for note in summary.notes:
+            notes.append(
+                f"Note: {note.message}"
+                if all(note in s.notes for s in summaries)
+                else f"Note ({value}): {note.message}"
+            )
+        notes += [f"Failed ({value}): {group.message}" for group in summary.errors[:1]]
+        written += [printable(f"Predictions: {summary.out}")] if summary.out and summary.table else []
+    ending = f"The runs were made {_ROUTES[str(summaries[0].route)]}; `bootjack show RUN` gives the details of each."
+    blocks = [_paragraphs(_setup_lines(summaries[0])), table(rows), _paragraphs(list(dict.fromkeys(notes)), hang="  ")]
+    return "\n\n".join(block for block in [*blocks, "\n".join(written), ending] if block)
 
 
 def _metric_rows(summary: Summary) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -25,6 +26,45 @@ _prefect = click.option(
 )
 
 
+_data = click.argument("data")
+_target = click.option("--target", metavar="COL", help="The column to predict.")
+_MODELS = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, or package.module:Name."
+
+
+def _study_options(command: Command) -> Command:
+    """The flags that evaluate and predict share."""
+    options = [
+        click.option("--param", "params", metavar="KEY=VALUE", multiple=True, help="A model parameter. Repeatable."),
+        click.option("--task", metavar="TASK", help="classification or regression.  [default: inferred]"),
+        click.option("--positive", metavar="LABEL", help="The positive class.  [default: the last in sorted order]"),
+        click.option(
+            "--metric",
+            "metrics",
+            metavar="NAME",
+            multiple=True,
+            help="accuracy, error, balanced_accuracy, precision, recall, f1, roc_auc, average_precision, log_loss, "
+            "brier, rmse, mse, mae, r2, or package.module:function. Repeatable.",
+        ),
+        click.option("--level", type=float, metavar="P", help="The confidence level.  [default: 0.95]"),
+        click.option("--group", metavar="COL", help="Keep rows with the same value together, such as a patient's."),
+        click.option("--drop", metavar="COL", multiple=True, help="A column that is not a feature. Repeatable."),
+        click.option(
+            "--keep", metavar="COL", multiple=True, help="Use a column though it looks like an ID. Repeatable."
+        ),
+        click.option("--seed", type=int, metavar="N", help="[default: 0]"),
+        _jobs,
+        _batch_size,
+        _store,
+        click.option("--refresh", is_flag=True, help="Fit again even where the store has the fit."),
+        click.option("--dry-run", is_flag=True, help="Show the features, the number of fits and the likely time."),
+        _prefect,
+        _json,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="bootjack")
 def cli() -> None:
@@ -32,53 +72,53 @@ def cli() -> None:
 
 
 @cli.command()
-@click.argument("data")
-@click.option("--target", metavar="COL", help="The column to predict.")
-@click.option(
-    "--model",
-    metavar="NAME",
-    help="xgboost (the default), random-forest, extra-trees, hist-gradient-boosting, linear, baseline, "
-    "or package.module:Name.",
-)
-@click.option("--param", "params", metavar="KEY=VALUE", multiple=True, help="A model parameter. Repeatable.")
-@click.option("--task", metavar="TASK", help="classification or regression.  [default: inferred]")
-@click.option("--positive", metavar="LABEL", help="The positive class.  [default: the last in sorted order]")
+@_data
+@_target
+@click.option("--model", metavar="NAME", help=f"{_MODELS}  [default: xgboost]")
 @click.option("--method", metavar="NAME", help="auto (the default), subsample, bootstrap, kfold or jackknife.")
 @click.option("--resamples", type=int, metavar="N", help="[default: 25 for subsample, 100 for bootstrap]")
 @click.option("--folds", type=int, metavar="K", help="For kfold.  [default: 10]")
-@click.option(
-    "--metric",
-    "metrics",
-    metavar="NAME",
-    multiple=True,
-    help="accuracy, error, balanced_accuracy, precision, recall, f1, roc_auc, average_precision, log_loss, "
-    "brier, rmse, mse, mae, r2, or package.module:function. Repeatable.",
-)
-@click.option("--level", type=float, metavar="P", help="The confidence level.  [default: 0.95]")
-@click.option("--group", metavar="COL", help="Keep rows with the same value together, such as a patient's.")
-@click.option("--drop", metavar="COL", multiple=True, help="A column that is not a feature. Repeatable.")
-@click.option("--keep", metavar="COL", multiple=True, help="Use a column though it looks like an ID. Repeatable.")
-@click.option("--seed", type=int, metavar="N", help="[default: 0]")
-@_jobs
-@_batch_size
-@_store
-@click.option("--refresh", is_flag=True, help="Fit again even where the store has the fit.")
-@click.option("--dry-run", is_flag=True, help="Show the features, the number of fits and the likely time.")
-@_prefect
-@_json
-def evaluate(data: str, dry_run: bool, prefect: bool, as_json: bool, **flags: Any) -> int:
+@_study_options
+def evaluate(**flags: Any) -> int:
     """Estimate a model's performance on new data.
 
     DATA is a CSV or Parquet file, a study file (.yaml), package.module:function returning a DataFrame,
     make_classification or make_regression. Flags override a study file.
     """
+    from bootjack.study import Study
+
+    return _run_study(Study, **flags)
+
+
+@cli.command()
+@_data
+@_target
+@click.option("--new", metavar="DATA", help="The rows to predict. If they have the target too, they are scored.")
+@click.option("--out", metavar="FILE", help="The .csv or .parquet file to write.")
+@click.option("--holdout", type=float, metavar="X", help="In place of --new: a share, or number, of DATA's own rows.")
+@click.option("--model", metavar="NAME", help=f"{_MODELS} Any but a forest is bagged.  [default: random-forest]")
+@click.option("--variance", metavar="NAME", help="auto (the default), ij, ij-u, j, j-u or mean-u.")
+@click.option("--resamples", type=int, metavar="N", help="[default: 500 trees, or 100 other models]")
+@click.option("--sweep", metavar="KEY=A,B,C", help="Make a run for each value of one model parameter.")
+@_study_options
+def predict(**flags: Any) -> int:
+    """Predict new rows, each with a standard error.
+
+    DATA is the training table or a study file, as for evaluate.
+    """
+    from bootjack.study import PredictionStudy
+
+    return _run_study(PredictionStudy, **flags)
+
+
+def _run_study(kind: Any, data: str, dry_run: bool, prefect: bool, as_json: bool, **flags: Any) -> int:
     from bootjack.cli import output, routes, studies
 
-    study = studies.study_from(data, flags)
+    study = studies.study_from(kind, data, flags)
     with output.stdout_reserved():
-        outcome = routes.dry_run(study) if dry_run else routes.evaluate(study, prefect)
-    output.print_outcome(outcome, as_json, study.store)
-    return _exit_status([outcome])
+        outcomes = routes.dry_run(study) if dry_run else routes.run_study(study, prefect)
+    output.print_outcomes(outcomes, as_json, study.store, swept=next(iter(getattr(study, "sweep", [])), None))
+    return _exit_status(outcomes)
 
 
 @cli.command()
@@ -96,9 +136,9 @@ def rerun(run: str, jobs: int | None, batch_size: int | None, store: str | None,
     from bootjack.cli import output, routes
 
     with output.stdout_reserved():
-        summary = routes.rerun(run, store, jobs, batch_size, prefect)
-    output.print_outcome(summary, as_json, store)
-    return _exit_status([summary])
+        summaries = routes.rerun(run, store, jobs, batch_size, prefect)
+    output.print_outcomes(summaries, as_json, store)
+    return _exit_status(summaries)
 
 
 @cli.command()
@@ -129,7 +169,7 @@ def show(run: str, store: str | None, as_json: bool) -> None:
     from bootjack.store.store import Store
     from bootjack.study import store_location
 
-    output.print_outcome(find_run(Store(store_location(store)), run).summary, as_json, store)
+    output.print_outcomes([find_run(Store(store_location(store)), run).summary], as_json, store)
 
 
 @cli.command()
@@ -137,7 +177,7 @@ def show(run: str, store: str | None, as_json: bool) -> None:
 @_store
 @_json
 def demo(as_json: bool, **flags: Any) -> int:
-    """Run two worked examples as Prefect flows."""
+    """Run three worked examples as Prefect flows."""
     from bootjack.cli import output, routes, studies
 
     with output.stdout_reserved():
@@ -163,5 +203,8 @@ def main() -> None:
         sys.exit(BAD_INPUT)
     except click.Abort:
         click.echo("Interrupted. Finished fits are kept: repeat the command, or use bootjack rerun.", err=True)
-        # A normal exit would wait for fits that are still in native code.
-        os._exit(INTERRUPTED)
+        # A normal exit waits for fits that are still in native code, so it is given only a moment.
+        deadline = threading.Timer(1, os._exit, [INTERRUPTED])
+        deadline.daemon = True
+        deadline.start()
+        sys.exit(INTERRUPTED)

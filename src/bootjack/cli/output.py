@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from bootjack import wording
-from bootjack.records import DryRun, Manifest, Summary
+from bootjack.records import DryRun, Manifest, PredictionSummary, Summary
 from bootjack.study import Generator, store_location
 
 
@@ -31,37 +31,41 @@ def stdout_reserved() -> Iterator[None]:
         os.close(kept)
 
 
-def print_outcome(outcome: Summary | DryRun, as_json: bool, store: str | None) -> None:
+def print_outcomes(
+    outcomes: Sequence[Summary | DryRun], as_json: bool, store: str | None, swept: str | None = None
+) -> None:
+    """There is one outcome, or one for each value of the parameter `swept`."""
     if as_json:
-        _print_json(outcome.model_dump(mode="json"))
-    elif isinstance(outcome, DryRun):
-        click.echo(wording.plain_dry_run(outcome))
+        dumps = [_as_data(outcome) for outcome in outcomes]
+        _print_json({"runs": dumps} if swept else dumps[0])
+    elif swept and (runs := [outcome for outcome in outcomes if isinstance(outcome, PredictionSummary)]):
+        click.echo(wording.plain_sweep(swept, runs))
     else:
-        click.echo(wording.plain_report(outcome))
-    if isinstance(outcome, Summary) and outcome.status == "incomplete":
-        elsewhere = store is not None and Path(store).resolve() != Path(store_location(None)).resolve()
-        command = ["bootjack", "rerun", outcome.run, *(["--store", str(store)] if elsewhere else [])]
-        lines = [outcome.shortfall()] if as_json else []
-        for line in [*lines, f"To fit what is missing: {shlex.join(command)}"]:
-            click.echo(wording.printable(line), err=True)
+        texts = [wording.plain_dry_run(o) if isinstance(o, DryRun) else wording.plain_report(o) for o in outcomes]
+        click.echo("\n\n".join(texts))
+    elsewhere = store is not None and Path(store).resolve() != Path(store_location(None)).resolve()
+    for outcome in outcomes:
+        if isinstance(outcome, Summary) and outcome.status == "incomplete":
+            command = ["bootjack", "rerun", outcome.run, *(["--store", str(store)] if elsewhere else [])]
+            lines = [outcome.shortfall()] if as_json else []
+            for line in [*lines, f"To fit what is missing: {shlex.join(command)}"]:
+                click.echo(wording.printable(line), err=True)
 
 
 def print_demo(summaries: list[Summary], as_json: bool) -> None:
     if as_json:
-        _print_json({"runs": [summary.model_dump(mode="json") for summary in summaries]})
+        _print_json({"runs": [_as_data(summary) for summary in summaries]})
         return
     for position, summary in enumerate(summaries, start=1):
-        click.secho(f"Example {position}: the {summary.method}", bold=True)
+        title = "a standard error for each prediction" if summary.command == "predict" else f"the {summary.method}"
+        click.secho(f"Example {position}: {title}", bold=True)
         click.echo(wording.plain_report(summary) + "\n")
     click.echo("Now try your own table: bootjack evaluate data.csv --target COLUMN")
 
 
 def print_runs(manifests: list[Manifest], store: str, as_json: bool) -> None:
     if as_json:
-        runs = [
-            {"created": m.created.isoformat(), "data": _source(m), **m.summary.model_dump(mode="json")}
-            for m in manifests
-        ]
+        runs = [{"created": m.created.isoformat(), "data": _source(m), **_as_data(m.summary)} for m in manifests]
         _print_json({"runs": runs})
     elif not manifests:
         click.echo(wording.printable(f"There are no runs in {store}."))
@@ -78,15 +82,19 @@ def _run_row(manifest: Manifest) -> list[str]:
         summary.status,
         Path(_source(manifest)).name,
         summary.model,
-        summary.method,
+        summary.method if summary.command == "evaluate" else f"predict, {summary.method}",
         f"{summary.fits.finished}/{summary.fits.planned}" if summary.fits.planned else "-",
-        results[0] if summary.fits.finished else "-",
+        results[0] if results and summary.fits.finished else "-",
     ]
 
 
 def _source(manifest: Manifest) -> str:
     data = manifest.study.data
     return data.generator if isinstance(data, Generator) else data
+
+
+def _as_data(outcome: Summary | DryRun) -> dict[str, Any]:
+    return json.loads(outcome.model_dump_json())  # which writes an infinite parameter as null
 
 
 def _print_json(value: dict[str, Any]) -> None:

@@ -8,29 +8,30 @@ from bootjack.stages.chain import run_here
 from bootjack.stages.load import load_rerun, load_study
 from bootjack.store.runs import find_run
 from bootjack.store.store import Store
-from bootjack.study import Study, is_import_path, store_location
+from bootjack.study import PredictionStudy, Study, is_import_path, store_location
 
 
-def dry_run(study: Study) -> DryRun:
-    return dry_run_stage.dry_run(load_study(study, Store(study.store), write=False))
+def dry_run(study: Study | PredictionStudy) -> list[DryRun]:
+    return [dry_run_stage.dry_run(load_study(single, Store(study.store), write=False)) for single in study.expanded()]
 
 
-def evaluate(study: Study, prefect: bool) -> Summary:
+def run_study(study: Study | PredictionStudy, prefect: bool) -> list[Summary]:
     if not _as_flow(prefect):
-        return run_here(load_study(study, Store(study.store)))
+        return [run_here(load_study(single, Store(study.store))) for single in study.expanded()]
     from bootjack import launch
 
     # A typo should not wait for a server to start. A loader may be costly, so it is called only once.
-    if launch.needs_own_server() and not (isinstance(study.data, str) and is_import_path(study.data)):
-        load_study(study, Store(study.store))
+    sources = [study.data, getattr(study, "new", None)]
+    if launch.needs_own_server() and not any(isinstance(source, str) and is_import_path(source) for source in sources):
+        load_study(study.expanded()[0], Store(study.store))
     with launch.connected() as flows:
-        return flows.evaluate(study)
+        return flows.study(study)
 
 
-def rerun(run: str, location: str | None, jobs: int | None, batch_size: int | None, prefect: bool) -> Summary:
+def rerun(run: str, location: str | None, jobs: int | None, batch_size: int | None, prefect: bool) -> list[Summary]:
     store = Store(store_location(location))
     if not _as_flow(prefect):
-        return run_here(load_rerun(store, run, jobs=jobs, batch_size=batch_size))
+        return [run_here(load_rerun(store, run, jobs=jobs, batch_size=batch_size))]
     from bootjack import launch
 
     found = find_run(store, run).summary.run
@@ -38,11 +39,11 @@ def rerun(run: str, location: str | None, jobs: int | None, batch_size: int | No
         return flows.rerun(found, store.location, jobs, batch_size)
 
 
-def demo(studies: list[Study]) -> list[Summary]:
+def demo(studies: list[Study | PredictionStudy]) -> list[Summary]:
     from bootjack import launch
 
     with launch.connected() as flows:
-        return [flows.evaluate(study) for study in studies]
+        return [summary for study in studies for summary in flows.study(study)]
 
 
 def _as_flow(prefect: bool) -> bool:

@@ -4,41 +4,45 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-
 from bootjack.errors import InputError
-from bootjack.study import Study, anchored, build_study, store_location
+from bootjack.study import PredictionStudy, S, Study, anchored, build_study, store_location
+from bootjack.yaml_text import UNREADABLE, from_yaml
 
-_DEMOS = ["bootstrap.yaml", "jackknife.yaml"]
+_DEMOS: dict[str, Any] = {"bootstrap.yaml": Study, "jackknife.yaml": Study, "forest.yaml": PredictionStudy}
 _PLURALS = {"metric": "metrics", "param": "params"}
 
 
-def study_from(data: str, flags: dict[str, Any]) -> Study:
+def study_from(kind: type[S], data: str, flags: dict[str, Any]) -> S:
     """Paths in a study file are relative to the file; those in flags, to the working directory."""
     given = {key: list(v) if isinstance(v, tuple) else v for key, v in flags.items() if v not in (None, ())}
     if not flags.get("refresh"):
         given.pop("refresh", None)
     params = dict(_parameter(text) for text in given.pop("params", []))
+    if "sweep" in given:
+        name, _, values = flags["sweep"].partition("=")
+        given["sweep"] = {name.strip(): [_parameter(f"{name}={value}")[1] for value in values.split(",") if value]}
     settings: dict[str, Any] = {"data": data}
     if data.lower().endswith((".yaml", ".yml")):
         path = Path(data).expanduser()
-        settings = anchored(build_study(_read_settings(path)), path.parent).model_dump()
+        settings = anchored(build_study(kind, _read_settings(path)), path.parent).model_dump()
+    if given.keys() & {"new", "holdout"}:
+        settings |= {"new": None, "holdout": None}  # either flag replaces the study's choice of rows
     settings |= given | {"params": settings.get("params", {}) | params}
     settings["store"] = store_location(settings.get("store"))
-    return anchored(build_study(settings), Path.cwd())
+    return anchored(build_study(kind, settings), Path.cwd())
 
 
-def demo_studies(flags: dict[str, Any]) -> list[Study]:
+def demo_studies(flags: dict[str, Any]) -> list[Study | PredictionStudy]:
     folder = resources.files("bootjack.examples.studies")
-    return [study_from(str(folder / name), flags) for name in _DEMOS]
+    return [study_from(kind, str(folder / name), flags) for name, kind in _DEMOS.items()]
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
     try:
-        settings = YAML(typ="safe", pure=True).load(path.read_bytes())
+        settings = from_yaml(path.read_bytes())
     except FileNotFoundError:
         raise InputError(f"There is no file {path}.") from None
-    except (OSError, YAMLError) as error:
+    except (OSError, *UNREADABLE) as error:
         mark = getattr(error, "problem_mark", None)
         cause = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else " ".join(str(error).split())
         raise InputError(f"Cannot read the study {path} ({cause}).") from error
@@ -55,6 +59,6 @@ def _parameter(text: str) -> tuple[str, Any]:
     if not equals or not name:
         raise InputError(f"--param takes KEY=VALUE, not {text!r}.")
     try:
-        return name, None if value == "None" else YAML(typ="safe", pure=True).load(value)
-    except YAMLError:
+        return name, None if value == "None" else from_yaml(value)
+    except UNREADABLE:
         raise InputError(f"Cannot read the value in --param {text}; quote it if it is text.") from None

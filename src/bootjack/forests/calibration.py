@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from bootjack.forests.members import Members
 from bootjack.resampling.halves import Halves, calibration_size, draw_halves
-from bootjack.resampling.seeds import model_seed
+from bootjack.resampling.seeds import calibration_seed
 from bootjack.statistics import variance_ratio
 from bootjack.statistics.variance_ratio import Ratio
 
@@ -34,7 +34,7 @@ def calibrate(
         number, halves = numbered
         outputs = []
         for side, half in enumerate([halves.first, halves.second]):
-            small = _small_twin(members.forest, size, len(half) / rows, model_seed(seed, 2 * number + side))
+            small = _small_twin(members.forest, size, len(half) / rows, calibration_seed(seed, number, side))
             try:
                 small.fit(X[half], y[half], sample_weight=None if weights is None else weights[half])
                 outputs.append(_with_every_class(Members(small), X[halves.probes], members.classes))
@@ -51,7 +51,8 @@ def calibrate(
         counts = inbag[: variance_ratio.POOLED_MEMBERS]
         predictions = members.predict(X, len(counts))
         pooled = variance_ratio.pooled_ratio(counts, members.forest.bootstrap, predictions, counts == 0)
-    halves_ratio = variance_ratio.halves_ratio([pair for pair in fitted if pair is not None], rows)
+    units = rows if groups is None else int(groups.max()) + 1
+    halves_ratio = variance_ratio.halves_ratio([pair for pair in fitted if pair is not None], units)
     return variance_ratio.combined_ratio(pooled, halves_ratio)
 
 

@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +19,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bootjack.errors import InputError, NegativeVarianceWarning, listing, unknown
 from bootjack.forests.calibration import calibrate
-from bootjack.forests.members import Members, check_resamples
-from bootjack.models.parts import parts_of
+from bootjack.forests.checks import check_resamples, check_training_data
+from bootjack.forests.members import Members
+from bootjack.models.parts import parts_of, unseeded_parts
 from bootjack.resampling.groups import number_groups
 from bootjack.statistics.interval_columns import interval_columns, reported_outputs
 from bootjack.statistics.jackknife_variance import BLOCK_CELLS, NAMED_METHODS, VarianceForm, unequal_chances
@@ -42,13 +44,17 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
             Pipeline's last step. If it is already fitted, wrap it in FrozenEstimator and pass `fit` the
             rows that it was fitted on.
         method: "auto", which is never negative; or "ij", "j", "ij-u", "j-u" or "mean-u".
-        random_state: Fixes the calibration of "auto". The forest keeps its own random_state.
+        random_state: Fixes the calibration of "auto", and the forest too if its own random_state is None.
         n_jobs: Threads for calibrating and predicting; -1 uses every core. Results do not depend on it.
 
     Attributes:
         estimator_: The fitted forest or Pipeline.
         ratio_: For "auto", the sampling variance over the variance between trees: `.value` and `.error`.
     """
+
+    estimator_: Any
+    _basis: VarianceForm | Ratio
+    _outcome_rows: tuple[Any, np.ndarray, np.ndarray] | None  # X, y, and which members never drew each row
 
     def __init__(self, estimator: Any, method: str = "auto", *, random_state: int = 0, n_jobs: int = -1) -> None:
         self.estimator = estimator
@@ -60,6 +66,8 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         """`groups` labels rows that are not independent. Other keywords, such as sample_weight, go to the forest."""
         if self.method != "auto" and self.method not in NAMED_METHODS:
             raise unknown("method", self.method, ["auto", *NAMED_METHODS])
+        if not isinstance(self.random_state, Integral) or self.random_state < 0:
+            raise InputError(f"random_state must be a whole number of at least 0, not {self.random_state!r}.")
         if groups is not None and self.method not in ("auto", "ij", "ij-u"):
             raise InputError(f"{self.method} needs trees that left whole groups out; use auto or ij-u with groups.")
         model = _unfrozen(self.estimator)
@@ -75,7 +83,7 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
             if name.endswith("sample_weight") and value is not None:
                 weights = np.asarray(value, dtype=float)
         was_fitted = model is not self.estimator
-        self.estimator_ = model if was_fitted else clone(model).fit(X, y, **fit_params)
+        self.estimator_ = model if was_fitted else self._seeded(clone(model)).fit(X, y, **fit_params)
         for name in ("n_features_in_", "feature_names_in_", "classes_"):
             self.__dict__.pop(name, None)
             if hasattr(self.estimator_, name):
@@ -86,7 +94,7 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
             raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(y):,}.")
         inbag = members.inbag(len(y))
         if was_fitted and not any(isinstance(part, TargetEncoder) for part in parts_of(model)):
-            _check_training_data(members, inbag, X, y)
+            check_training_data(members, inbag, X, y, weighted=weights is not None)
         numbers = None if groups is None else number_groups(groups, len(y))
         self._basis = self._measure(members, inbag, X, y, weights, numbers)
         self.ratio_ = self._basis if isinstance(self._basis, Ratio) else None
@@ -161,13 +169,18 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         if self.method == "auto":
             if weights is None and getattr(forest, "class_weight", None) is None:
                 weights = chances  # a frozen forest's weights show in its counts
-            return calibrate(members, inbag, X, y, weights, groups, self.random_state or 0, self._threads())
+            return calibrate(members, inbag, X, y, weights, groups, self.random_state, self._threads())
         if groups is None:
             return VarianceForm(inbag, self.method, forest.bootstrap, chances)
         if not forest.bootstrap:
             raise InputError(f"With groups, {self.method} needs bootstrap=True; use auto.")
         # A group's influence is the sum of its rows'.
         return VarianceForm(np.array([np.bincount(groups, weights=counts) for counts in inbag]), self.method, True)
+
+    def _seeded(self, model: Any) -> Any:
+        for offset, part in enumerate(unseeded_parts(model)):
+            part.random_state = self.random_state + offset
+        return model
 
     def _threads(self) -> int:
         return worker_count(self.n_jobs or 1)
@@ -216,23 +229,3 @@ def _checked_level(level: float) -> float:
     if not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
     return float(level)
-
-
-def _check_training_data(members: Members, inbag: np.ndarray, X: Any, y: np.ndarray) -> None:
-    """Other rows, or the same in another order, would give plausible wrong numbers. The first tree can tell."""
-    first = members.forest.estimators_[0]
-    if not hasattr(first, "tree_"):
-        return
-    drawn = np.flatnonzero(inbag[0])
-    features = X[drawn] if members.of_trees else X[drawn][:, members.forest.estimators_features_[0]]
-    leaves = first.tree_.children_left < 0
-    landed = np.bincount(first.apply(features), minlength=len(leaves))
-    # A little slack, for a transform that rounds differently the second time.
-    matches = np.abs(landed - first.tree_.n_node_samples)[leaves].sum() <= 0.01 * len(drawn)
-    if members.classes is not None:
-        matches &= np.array_equal(np.unique(y), members.classes)
-    elif first.criterion != "absolute_error" and first.monotonic_cst is None:
-        root_mean = np.average(y[drawn].astype(float), weights=inbag[0, drawn])
-        matches &= abs(root_mean - first.tree_.value[0, 0, 0]) <= 1e-6 * np.abs(y).max()
-    if not matches:
-        raise InputError("X and y are not the rows that this forest was fitted on, in the same order.")

@@ -24,20 +24,6 @@ BAGGERS = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
 _ROWS_FOR_THREADS = 1000
 
 
-def check_resamples(forest: Any) -> None:
-    name = type(forest).__name__
-    if not isinstance(forest, FORESTS + BAGGERS):
-        raise InputError(
-            f"{name} is not a RandomForest, ExtraTrees or Bagging estimator; wrap it in BaggingRegressor or "
-            "BaggingClassifier."
-        )
-    takes_all = isinstance(forest, FORESTS) or forest.max_samples is None or repr(forest.max_samples) == "1.0"
-    if not forest.bootstrap and takes_all:
-        raise InputError(f"This {name} fits every member on all the rows, so it has no variance; set bootstrap=True.")
-    if forest.n_estimators < 2:
-        raise InputError("A variance needs at least 2 members; raise n_estimators.")
-
-
 class Members:
     def __init__(self, forest: Any, threads: int = 1) -> None:
         self.forest, self.count, self._threads = forest, len(forest.estimators_), threads

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import sklearn
 from sklearn.compose import ColumnTransformer
+from sklearn.preprocessing import FunctionTransformer
 
 from bootjack.errors import InputError
 from bootjack.models.outputs import constant_predictions, held_out_predictions
-from bootjack.models.parts import is_xgboost, library_of, parts_of, unseeded_parts, use_one_thread
+from bootjack.models.parts import is_forest, is_xgboost, library_of, parts_of, unseeded_parts, use_one_thread
 from bootjack.models.preparation import NumericTable
 from bootjack.models.resolve import Model
 from bootjack.predictions import Predictions, Target
@@ -29,7 +30,6 @@ _REFUSALS = {
     "impute": re.compile(r"Input( X)? contains NaN"),
     "recode": re.compile(r"Invalid classes inferred"),
 }
-_FORESTS = {"RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor"}
 # Below this, a forest spends more of its time in Python than in compiled code.
 _FOREST_THREAD_ROWS = 2000
 
@@ -50,7 +50,7 @@ class Fitter:
             if (twin := lean_twin(self.estimator)) is not None:
                 self._template_for_arrays = twin, [twin] if twin.random_state is None else []
         parts = list(parts_of(self.estimator))
-        self._picks_columns = any(isinstance(part, ColumnTransformer) for part in parts)
+        self._picks_columns = any(map(_may_pick_columns, parts))
         self._remedies = {"recode"} if any(is_xgboost(part) for part in parts) else set()
         if self._named:
             self._remedies |= {"encode", "impute"} if self._named.needs_imputing else {"encode"}
@@ -64,12 +64,14 @@ class Fitter:
     @property
     def suits_threads(self) -> bool:
         """Whether fits release the GIL and share no random state."""
-        if library_of(self.estimator) == "sklearn" and type(self.estimator).__name__ in _FORESTS:
+        if is_forest(self.estimator):
             return len(self._target.truth) >= _FOREST_THREAD_ROWS
         return library_of(self.estimator) == "xgboost"
 
     def __call__(self, resample: Resample, seed: int) -> Predictions:
-        train, test = resample.split()
+        return self.fit_predict(*resample.split(), seed)
+
+    def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int) -> Predictions:
         present = np.array([], dtype=int)
         if self._target.task != "regression":
             present = np.flatnonzero(np.bincount(self._target.truth[train]))
@@ -93,7 +95,7 @@ class Fitter:
 
     def _remedy_for(self, error: Exception, tried: set[str]) -> str:
         for remedy, wording in _REFUSALS.items():
-            # Preparing would move the columns that a ColumnTransformer picks.
+            # Preparing moves columns, so a step that picks some would get the wrong ones.
             allowed = remedy == "recode" or not self._picks_columns
             if allowed and remedy not in tried and wording.search(str(error)):
                 return remedy
@@ -120,3 +122,8 @@ class Fitter:
             part.random_state = seed + offset
         estimator.fit(seen, y)
         return held_out_predictions(estimator, unseen, test, self._target, present, labels)
+
+
+def _may_pick_columns(part: Any) -> bool:
+    is_own_step = hasattr(part, "transform") and library_of(part) != "sklearn"
+    return is_own_step or isinstance(part, ColumnTransformer | FunctionTransformer)

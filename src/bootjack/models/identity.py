@@ -23,12 +23,14 @@ from bootjack.models import dependencies
 from bootjack.models.resolve import Model
 
 _DISPLAY_SETTINGS = {"display", "print_changed_only"}
+# Locks, streams and the like cannot be pickled, but hold no value that a fit could depend on.
+_VALUELESS = {"_io", "_thread", "logging", "multiprocessing", "threading"}
 
 
 @dataclass(frozen=True)
 class Identity:
     parts: dict[str, str]  # what the fits depend on -> its version or digest
-    own_modules: list[str]  # the user's modules that the model is made of
+    own_modules: dict[str, bool]  # the user's modules behind the model -> whether a fit imports it
     doubt: str | None  # why equal parts need not mean equal fits
 
 
@@ -38,12 +40,14 @@ def identify(model: Model, estimator: Any) -> Identity:
     walk = _ModelDigest()
     doubt = None
     try:
-        walk.add((estimator, model.named and tuple(model.named), settings))
+        walk.add_tangled((estimator, model.named and tuple(model.named), settings))
     except Exception as error:
         doubt = f"holds something that cannot be compared between runs ({one_line(error, 100)})"
     doubt = doubt or next(filter(None, map(_doubt_about, walk.definitions)), None)
     parameters = walk.hex()
     walk.add_own_definitions()
+    # A hook may have been set on one of the user's modules from a script.
+    doubt = doubt or next((_doubt_about(d) for d in walk.definitions if d.__module__ == "__main__"), None)
     if model.factory is not None:
         walk.modules.add(getattr(model.factory, "__module__", None) or "builtins")
     found = dependencies.trace(walk.modules - {"__main__"})
@@ -56,11 +60,12 @@ def identify(model: Model, estimator: Any) -> Identity:
     }
     if found.sources:
         parts["the model's loaded code"] = walk.hex()
-    return Identity(parts, sorted(found.sources), doubt or found.doubt)
+    own_modules = dict.fromkeys(found.sources, False) | dict.fromkeys(walk.imported_late, True)
+    return Identity(parts, own_modules, doubt or walk.doubt or found.doubt)
 
 
 def _preparation_sources() -> list[Path]:
-    names = ("fitting", "lean_xgboost", "outputs", "parts", "preparation")
+    names = ("bagging", "fitting", "lean_xgboost", "outputs", "parts", "preparation")
     return [Path(__file__).with_name(f"{name}.py") for name in names]
 
 
@@ -80,6 +85,8 @@ class _ModelDigest(Digest):
         super().__init__()
         self.modules: set[str] = set()
         self.definitions: list[Any] = []
+        self.imported_late: list[str] = []
+        self.doubt: str | None = None
         self._noted: set[int] = set()
 
     def persistent_id(self, value: Any) -> Any:
@@ -111,12 +118,28 @@ class _ModelDigest(Digest):
         """
         for definition in self.definitions:  # grows as more are met
             if dependencies.is_own(definition.__module__):
-                members = _class_members if isinstance(definition, type) else _function_members
-                for member in members(definition):
+                if isinstance(definition, type):
+                    members = _class_members(definition)
+                else:
+                    members = _function_members(definition, self.imported_late)
+                for member in members:
                     try:
-                        self.add(member)
-                    except Exception:  # a lock or a connection has no value to compare
-                        self.add(type(member).__name__)
+                        self.add_tangled(member)
+                    except Exception:
+                        if type(member).__module__.partition(".")[0] not in _VALUELESS:
+                            self.doubt = f"uses a {type(member).__name__} that cannot be compared between runs"
+
+    def add_tangled(self, value: Any) -> None:
+        """Adds a value that may refer to itself, which takes pickle's memo."""
+        try:
+            self.add(value)
+        except (ValueError, RecursionError):
+            self.fast = False
+            try:
+                self.add(value)
+            finally:
+                self.fast = True
+                self.clear_memo()
 
 
 def _class_members(cls: type) -> list[Any]:
@@ -131,7 +154,7 @@ def _class_members(cls: type) -> list[Any]:
     return members
 
 
-def _function_members(function: FunctionType) -> list[Any]:
+def _function_members(function: FunctionType, imported_late: list[str]) -> list[Any]:
     codes = [function.__code__]
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
@@ -141,7 +164,9 @@ def _function_members(function: FunctionType) -> list[Any]:
         with suppress(ValueError):  # an empty cell
             members.append(cell.cell_contents)
     members += [function.__globals__[name] for name in names if name in function.__globals__]
-    members += [module for code in codes for module in _own_imports(code, function.__globals__)]
+    imported = [module for code in codes for module in _own_imports(code, function.__globals__)]
+    imported_late += [module.__name__ for module in imported]
+    members += imported
     # `config.DEPTH` names a module and an attribute; follow such names into the user's modules.
     entered = set()
     for member in members:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bootjack.models.parts import library_of
+from bootjack.models.parts import is_forest, library_of
 from bootjack.predictions import Predictions, Target
 
 
@@ -70,10 +70,7 @@ def _predicts_likeliest(fitted: Any) -> bool:
     """Whether predict is known to be the argmax of predict_proba, which saves a pass through the trees."""
     if library_of(fitted) == "xgboost":
         return fitted.objective in {"binary:logistic", "multi:softprob"}
-    forests = {"RandomForestClassifier", "ExtraTreesClassifier"}
-    if library_of(fitted) == "sklearn":
-        return type(fitted).__name__ in forests
-    return library_of(fitted) == "bootjack" and fitted.predicts_likeliest
+    return is_forest(fitted) or (library_of(fitted) == "bootjack" and fitted.predicts_likeliest)
 
 
 def _numbers(output: Any, rows: int, method: str) -> np.ndarray:

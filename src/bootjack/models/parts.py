@@ -26,6 +26,11 @@ def library_of(part: Any) -> str:
     return type(part).__module__.partition(".")[0]
 
 
+def is_forest(part: Any) -> bool:
+    """Whether it is scikit-learn's random forest or extra trees, and not a subclass."""
+    return library_of(part) == "sklearn" and type(part).__name__.startswith(("RandomForest", "ExtraTrees"))
+
+
 def is_xgboost(part: Any) -> bool:
     # Not isinstance: other models should not pay for importing XGBoost.
     return hasattr(part, "get_xgb_params")
@@ -37,7 +42,10 @@ def use_one_thread(estimator: Any) -> None:
         params = part.get_params(deep=False) if hasattr(part, "get_params") else {}
         for name in {"n_jobs", "nthread"} & params.keys():
             # None already means one in scikit-learn, where some estimators warn about any other value.
-            part.set_params(**{name: None if library_of(part) == "sklearn" else 1})
+            is_sklearns = any(
+                base.__module__.startswith("sklearn") and "fit" in vars(base) for base in type(part).__mro__
+            )
+            part.set_params(**{name: None if is_sklearns else 1})
 
 
 def unseeded_parts(estimator: Any) -> list[Any]:
@@ -50,6 +58,7 @@ def unseeded_parts(estimator: Any) -> list[Any]:
     return list(unseeded.values())
 
 
-def validates_inside(estimator: Any) -> bool:
+def validates_inside(estimator: Any, rows: int) -> bool:
     """Whether some part tunes itself on a split of its training rows."""
-    return any(hasattr(part, "cv") or getattr(part, "early_stopping", None) is True for part in parts_of(estimator))
+    stopping = (True, "auto") if rows > 10_000 else (True,)  # where HistGradientBoosting's auto turns it on
+    return any(hasattr(part, "cv") or getattr(part, "early_stopping", None) in stopping for part in parts_of(estimator))

@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from bootjack.cells import refuse_nested
 from bootjack.errors import InputError
 
 MAX_CATEGORIES = 100
@@ -67,12 +68,15 @@ class NumericTable:
 
 def _as_number(column: pd.Series) -> pd.Series:
     """Dates and durations as days, and decimals as floats; other columns as they are."""
-    if column.dtype == object:
-        content = types.infer_dtype(column)
-        if content in {"decimal", "integer", "floating", "mixed-integer-float", "boolean"}:
-            return column.astype("Float64") if content != "decimal" else column.astype(float)
-        if content == "date":
-            column = pd.to_datetime(column)
-    if types.is_datetime64_any_dtype(column):
-        column = column - pd.Timestamp(0, tz=column.dt.tz)
+    refuse_nested(column)
+    content = types.infer_dtype(column) if column.dtype == object or isinstance(column.dtype, pd.ArrowDtype) else None
+    if content == "decimal":
+        return column.astype(float)
+    if content in {"integer", "floating", "mixed-integer-float", "boolean"}:
+        return column.astype("Float64")
+    if content == "date" or types.is_datetime64_any_dtype(column):
+        # In seconds, as nanoseconds cannot hold the 9999-12-31 of warehouses.
+        moments = pd.to_datetime(column.astype(object) if content else column, utc=True).dt.tz_localize(None)
+        days = (moments.to_numpy(dtype="datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return pd.Series(days, column.index, name=column.name)
     return column / pd.Timedelta(days=1) if types.is_timedelta64_dtype(column) else column

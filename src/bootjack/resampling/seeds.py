@@ -2,17 +2,33 @@
 
 import numpy as np
 
-_ROWS, _MODEL, _HALVES = 1, 2, 3
+_ROWS, _MODEL, _HALVES, _CALIBRATION, _HOLDOUT = range(1, 6)
 
 
 def row_generator(seed: int, k: int) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_ROWS, k)))
+    return _generator(seed, _ROWS, k)
 
 
 def halves_generator(seed: int, pair: int) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_HALVES, pair)))
+    return _generator(seed, _HALVES, pair)
+
+
+def holdout_generator(seed: int) -> np.random.Generator:
+    return _generator(seed, _HOLDOUT)
 
 
 def model_seed(seed: int, k: int) -> int:
+    return _integer(seed, _MODEL, k)
+
+
+def calibration_seed(seed: int, pair: int, side: int) -> int:
+    return _integer(seed, _CALIBRATION, pair, side)
+
+
+def _generator(seed: int, *stream: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
+
+
+def _integer(seed: int, *stream: int) -> int:
     # 30 bits leave room to count upwards for nested estimators and still fit a C int.
-    return int(np.random.SeedSequence(seed, spawn_key=(_MODEL, k)).generate_state(1)[0]) >> 2
+    return int(np.random.SeedSequence(seed, spawn_key=stream).generate_state(1)[0]) >> 2

@@ -1,4 +1,4 @@
-"""Stage 4: stream the stored predictions into scores and estimates."""
+"""Stage 4: stream the stored predictions into estimates, or into variances."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -8,50 +8,69 @@ import pyarrow as pa
 
 from bootjack.errors import counted
 from bootjack.predictions import Predictions
-from bootjack.records import ErrorGroup, FitCounts, MetricSummary, Note, Summary
+from bootjack.records import ErrorGroup, FitCounts, MetricSummary, Note, PredictionSummary, Summary
+from bootjack.stages.ensemble import Ensemble
 from bootjack.stages.estimates import Estimator
-from bootjack.stages.run import Run
+from bootjack.stages.run import PredictionRun, Run
+from bootjack.stages.variances import write_predictions
 from bootjack.store.ledger import Entry, read_ledger
 from bootjack.store.runs import run_path, write_manifest
+
+Remarks = Counter[tuple[str, str]]  # (note code, detail) -> fits
 
 _REMEDIES = {"encode": "text was one-hot encoded", "impute": "missing numbers took the median"}
 
 
 def aggregate(run: Run) -> Summary:
     entries = read_ledger(run.store, run.id)
+    statuses: Counter[str] = Counter()
+    for entry in entries:
+        statuses[entry.status] += entry.fits
+    counts = FitCounts(
+        planned=statuses.total() - statuses["skipped"],
+        fitted=statuses["fitted"],
+        cached=statuses["cached"],
+        failed=statuses["failed"],
+    )
+    status = "complete" if counts.finished == counts.planned else "incomplete"
+    changes = {"status": status, "fits": counts, "metrics": {}, "errors": _error_groups(entries)}
+    summary = run.manifest.summary.model_copy(update=changes)
+    remarks: Remarks = Counter()
+    if isinstance(run, PredictionRun) and isinstance(summary, PredictionSummary):
+        findings = _predict(run, entries, summary, remarks)
+    else:
+        findings = _evaluate(run, entries, summary, remarks)
+    summary.notes = [*run.manifest.notes, *_fit_notes(counts, statuses["skipped"]), *_remark_notes(remarks), *findings]
+    run.manifest.summary = summary
+    write_manifest(run.store, run.manifest)
+    return summary
+
+
+def _evaluate(run: Run, entries: list[Entry], summary: Summary, remarks: Remarks) -> list[Note]:
     finished = [entry for entry in entries if entry.finished]
-    remarks: Counter[tuple[str, str]] = Counter()
 
     def predictions() -> Iterator[Predictions]:
         fits = run.fits
         for entry in finished:
             held = fits.read(entry.file)
-            remarks.update((code, text) for code, texts in held.remarks.items() for text in texts or [""])
+            _tally(remarks, held.remarks)
             yield held
 
     estimator = Estimator(run, predictions())
-    metrics = {name: estimator.summarise(name) for name in run.metrics}
-    statuses = Counter(entry.status for entry in entries)
-    counts = FitCounts(
-        planned=len(entries) - statuses["skipped"],
-        fitted=statuses["fitted"],
-        cached=statuses["cached"],
-        failed=statuses["failed"],
-    )
-    notes = [*run.manifest.notes, *_fit_notes(counts, statuses["skipped"]), *_remark_notes(remarks), *estimator.notes()]
-    summary = run.manifest.summary.model_copy(
-        update={
-            "status": "complete" if counts.finished == counts.planned else "incomplete",
-            "fits": counts,
-            "metrics": metrics,
-            "errors": _error_groups(entries),
-            "notes": notes,
-        }
-    )
-    _write_tables(run, finished, estimator.scores(), metrics)
-    run.manifest.summary = summary
-    write_manifest(run.store, run.manifest)
-    return summary
+    summary.metrics = {name: estimator.summarise(name) for name in run.metrics}
+    _write_tables(run, finished, estimator.scores(), summary.metrics)
+    return estimator.notes()
+
+
+def _predict(run: PredictionRun, entries: list[Entry], summary: PredictionSummary, remarks: Remarks) -> list[Note]:
+    ensemble = Ensemble(run, entries)
+    for theirs in ensemble.remarks():
+        _tally(remarks, theirs)
+    return write_predictions(run, ensemble, summary) if ensemble.size > 1 else []
+
+
+def _tally(remarks: Remarks, of_one_fit: dict[str, list[str]]) -> None:
+    remarks.update((code, text) for code, texts in of_one_fit.items() for text in texts or [""])
 
 
 def _write_tables(
@@ -70,8 +89,11 @@ def _error_groups(entries: list[Entry]) -> list[ErrorGroup]:
     by_message = defaultdict(list)
     for entry in entries:
         if entry.error is not None:
-            by_message[entry.error].append(entry.resample)
-    groups = [ErrorGroup(message=text, count=len(ks), resamples=ks) for text, ks in by_message.items()]
+            by_message[entry.error].append(entry)
+    groups = [
+        ErrorGroup(message=text, count=sum(e.fits for e in failed), resamples=[e.resample for e in failed])
+        for text, failed in by_message.items()
+    ]
     return sorted(groups, key=lambda group: -group.count)
 
 
@@ -86,7 +108,7 @@ def _fit_notes(counts: FitCounts, skipped: int) -> Iterator[Note]:
         yield Note(code="nothing-held-out", message=f"Skipped {counted(skipped, 'resample')} that held nothing out.")
 
 
-def _remark_notes(remarks: Counter[tuple[str, str]]) -> Iterator[Note]:
+def _remark_notes(remarks: Remarks) -> Iterator[Note]:
     if remedies := [words for remedy, words in _REMEDIES.items() if remarks["prepared", remedy]]:
         message = f"The model refused the table as it is, so within each resample {' and '.join(remedies)}."
         yield Note(code="prepared", message=message)

@@ -4,22 +4,26 @@ from contextlib import suppress
 
 from bootjack.errors import InputError
 from bootjack.resampling.schemes import draw
-from bootjack.stages.run import Run
+from bootjack.stages.run import PredictionRun, Run
+from bootjack.stages.work import BlockWork, ResampleWork, Work
 from bootjack.store.resamples import StoredResamples, write_resamples
 from bootjack.store.store import DamagedError, Store
 
 
-def draw_resamples(run: Run, store: Store | None = None) -> StoredResamples:
+def draw_resamples(run: Run, store: Store | None = None) -> Work:
     """They are kept in `store`, which is the run's unless given."""
     store = store or run.store
     path, summary, dataset = run.manifest.resamples, run.manifest.summary, run.dataset
+    method = "bootstrap" if isinstance(run, PredictionRun) else summary.method
     resamples = None
     with suppress(DamagedError):
         resamples = StoredResamples(store, path, dataset.rows)
     if resamples is None or len(resamples) != summary.resamples:
-        drawn = draw(summary.method, summary.resamples, summary.seed, dataset.rows, dataset.groups)
+        drawn = draw(method, summary.resamples, summary.seed, dataset.rows, dataset.groups)
         write_resamples(store, path, drawn)
         resamples = StoredResamples(store, path, dataset.rows)
+    if isinstance(run, PredictionRun):
+        return BlockWork(run, resamples)
     if not resamples.testable:
         raise InputError("No resample holds anything out; ask for more resamples.")
-    return resamples
+    return ResampleWork(run, resamples)

@@ -13,23 +13,23 @@ from bootjack.workers.pool import worker_count
 
 def dry_run(run: Run) -> DryRun:
     """The time is worked out from one trial fit, which is not kept."""
-    resamples = draw_resamples(run, Store(None))
-    entries = survey(run, resamples)
+    work = draw_resamples(run, Store(None))
+    entries = survey(run, work)
     waiting = [entry for entry in entries if entry.status == "waiting"]
     notes, seconds = list(run.manifest.notes), None
     if waiting:
         trials: dict[int, Attempt] = {}
         with open_pool(run, expected=1) as pool:
-            pool.map([waiting[0].resample], lambda k: (resamples[k], entries[k].seed), trials.__setitem__)
+            pool.map([waiting[0].resample], lambda k: (work.item(k), entries[k].seed), trials.__setitem__)
         [trial] = trials.values()
         if trial.error:
             notes.append(Note(code="trial-failed", message=f"A trial fit failed with {trial.error}"))
         else:
             seconds = trial.seconds * math.ceil(len(waiting) / worker_count(run.study.jobs))
-    planned = len(resamples.testable)
+    planned = sum(entry.fits for entry in entries if entry.status != "skipped")
     return DryRun(
-        **run.manifest.summary.model_dump(include=set(Setup.model_fields)),
-        fits=FitCounts(planned=planned, cached=planned - len(waiting)),
+        **run.manifest.summary.model_dump(include={*Setup.model_fields, "new_rows"}),
+        fits=FitCounts(planned=planned, cached=planned - sum(entry.fits for entry in waiting)),
         metric_names=list(run.metrics),
         likely_seconds=seconds if waiting else 0.0,
         notes=notes,

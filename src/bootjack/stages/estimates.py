@@ -14,7 +14,7 @@ from bootjack.records import MetricSummary, Note
 from bootjack.resampling.schemes import subsample_test_size
 from bootjack.stages.metric_choice import jackknife_refusal, reportable
 from bootjack.stages.run import Run
-from bootjack.statistics.corrected_t import corrected_t
+from bootjack.statistics.corrected_t import corrected_t, weighted_by_size
 from bootjack.statistics.metrics import Metric, RowMetric, SetMetric
 from bootjack.statistics.scoreboard import Scoreboard
 
@@ -27,7 +27,7 @@ class Estimator:
         self._dataset = run.dataset
         self._errors: dict[str, str] = {}
         self._concerns: dict[tuple[str, str], list[str]] = defaultdict(list)  # (code, wording) -> metrics
-        self._metrics = {name: self._guarded(name, metric) for name, metric in run.metrics.items()}
+        self._metrics = {name: guarded(name, metric, self._errors) for name, metric in run.metrics.items()}
         scored = {name: m for name, m in self._metrics.items() if reportable(m, self._method)}
         self._board = Scoreboard(scored, run.dataset.target)
         self._pooled: list[Predictions] = []
@@ -102,7 +102,11 @@ class Estimator:
     def _with_interval(self, name: str, metric: Metric, summary: MetricSummary, scores: np.ndarray) -> MetricSummary:
         if len(scores) < 2:
             return summary
-        if np.ptp(scores) == 0:
+        sizes = np.array(self._board.test_sizes)[np.isfinite(self._board.scores[name])]
+        if np.ptp(sizes):
+            scores = weighted_by_size(scores, sizes)
+            summary.estimate = float(scores.mean())
+        if np.ptp(scores) <= 1e-14 * np.abs(scores).max():
             wording = "No interval for {}: every split scored the same, which does not show that it is certain"
             self._concern("no-spread", wording, name)
             return summary
@@ -123,27 +127,30 @@ class Estimator:
         }
         return metric.score(replace(self._pooled[0], **joined), self._dataset.target)
 
-    def _guarded(self, name: str, metric: Metric) -> Metric:
-        """A user's function that raises on a resample has no value there; the other metrics go on."""
-        if not isinstance(metric, SetMetric) or metric.kind is not None:
-            return metric
-        unguarded: Callable[[Predictions, Target], float] = metric.score
-
-        def score(held: Predictions, target: Target) -> float:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    return unguarded(held, target)
-            except Exception as error:
-                self._errors.setdefault(name, one_line(error, 200))
-                return np.nan
-
-        return replace(metric, score=score)
-
     def _cause(self, name: str) -> str:
-        return f" ({self._errors[name]})" if name in self._errors else ""
+        if name in self._errors:
+            return f" ({self._errors[name]})"
+        return ", as a class was too rare to be in every test set" if self._board.lacking_a_class else ""
 
     def _concern(self, code: str, wording: str, name: str) -> None:
         self._concerns[code, wording + "."].append(name)
+
+
+def guarded(name: str, metric: Metric, errors: dict[str, str]) -> Metric:
+    """A user's function that raises on a resample has no value there; the other metrics go on."""
+    if not isinstance(metric, SetMetric) or metric.kind is not None:
+        return metric
+    unguarded: Callable[[Predictions, Target], float] = metric.score
+
+    def score(held: Predictions, target: Target) -> float:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return unguarded(held, target)
+        except Exception as error:
+            errors.setdefault(name, one_line(error, 200))
+            return np.nan
+
+    return replace(metric, score=score)
 
 
 def _finite(value: float) -> float | None:

@@ -4,16 +4,14 @@ import math
 import re
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 from bootjack.digest import digest
 from bootjack.progress import progress_bar
-from bootjack.resampling.seeds import model_seed
 from bootjack.stages.run import Run
-from bootjack.store.fits import fit_name
+from bootjack.stages.work import Work
 from bootjack.store.ledger import Entry, write_ledger
-from bootjack.store.resamples import StoredResamples
 from bootjack.store.store import DamagedError
 from bootjack.workers.attempt import Attempt
 from bootjack.workers.pool import Pool, worker_count
@@ -24,21 +22,14 @@ _TASK_SECONDS = 2.0
 _LARGEST_BATCH = 500
 
 
-def survey(run: Run, resamples: StoredResamples) -> list[Entry]:
-    """An entry for each resample: skipped if it holds nothing out, cached if its fit is intact, else waiting."""
-    fits = run.fits
-    stored, testable = fits.names(), set(resamples.testable)
-    entries = []
-    for k, fingerprint in enumerate(resamples.fingerprints):
-        seed = model_seed(run.study.seed, k)
-        entry = Entry(k, seed, fit_name(k, fingerprint, seed), "waiting" if k in testable else "skipped")
+def survey(run: Run, work: Work) -> list[Entry]:
+    """The work's entries, marked cached where the store has the fit intact."""
+    entries, stored = work.entries(), set(run.store.files.names(run.manifest.fits))
+    for entry in entries:
         if entry.file in stored:
-            try:
-                fits.read(entry.file)
+            with suppress(DamagedError):  # it is then fitted again, and overwritten
+                work.check(entry)
                 entry.status = "cached"
-            except DamagedError:
-                pass  # fitted again, and overwritten
-        entries.append(entry)
     return entries
 
 
@@ -56,9 +47,9 @@ def open_pool(run: Run, expected: int) -> Pool:
 class FitStage:
     """Open while a run's resamples are fitted. On closing, it writes what became of each."""
 
-    def __init__(self, run: Run, resamples: StoredResamples) -> None:
-        self._run, self._resamples, self._fits = run, resamples, run.fits
-        self.entries = survey(run, resamples)
+    def __init__(self, run: Run, work: Work) -> None:
+        self._run, self._work = run, work
+        self.entries = survey(run, work)
         self.waiting = self._numbers("waiting")
         self.pool = open_pool(run, len(self.waiting))
         self._lock = threading.Lock()
@@ -67,7 +58,7 @@ class FitStage:
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
-        self._advance = self._exits.enter_context(progress_bar(len(self.waiting)))
+        self._advance = self._exits.enter_context(progress_bar(sum(self.entries[k].fits for k in self.waiting)))
         self._exits.enter_context(self.pool)
         return self
 
@@ -79,7 +70,7 @@ class FitStage:
     def fit(self, batch: Sequence[int]) -> list[Entry]:
         """Fits those of the batch that are waiting, side by side. Several threads may call this at once."""
         waiting = [k for k in batch if self.entries[k].status == "waiting"]
-        self.pool.map(waiting, lambda k: (self._resamples[k], self.entries[k].seed), self._record)
+        self.pool.map(waiting, lambda k: (self._work.item(k), self.entries[k].seed), self._record)
         return [self.entries[k] for k in batch]
 
     def rounds(self) -> Iterator[list[list[int]]]:
@@ -106,10 +97,10 @@ class FitStage:
         if attempt.error is None:
             if attempt.warnings:
                 attempt.value.remarks["fit-warning"] = attempt.warnings
-            self._fits.write(entry.file, k, attempt.value)
+            self._work.write(entry, attempt.value)
         entry.status = "failed" if attempt.error else "fitted"
         entry.seconds, entry.error, entry.traceback = attempt.seconds, attempt.error, attempt.traceback
-        self._advance()
+        self._advance(entry.fits)
         with self._lock:
             self._any_success |= attempt.error is None
             if attempt.error and not self._any_success and len(self._early_errors) < STOP_AFTER:

@@ -18,8 +18,6 @@ _DEFAULTS = {
     "multiclass": ["accuracy", "log_loss"],
     "regression": ["rmse", "mae", "r2"],
 }
-# scikit-learn's names for a metric's second argument.
-_NEEDS_BY_ARGUMENT: dict[str, Any] = {"y_score": "scores", "y_proba": "probabilities", "y_prob": "probabilities"}
 
 Wanted = str | Callable[..., float]
 
@@ -35,7 +33,7 @@ def find_metrics(wanted: Sequence[Wanted], folders: Sequence[str]) -> dict[str, 
         function = import_object(item, folders) if isinstance(item, str) else item
         name = item.rpartition(":")[2] if isinstance(item, str) else getattr(item, "__name__", "custom")
         name = name.strip("<>")
-        while name in metrics or name in wanted:
+        while name in metrics or name in wanted or name == "resample":
             name += "_"
         metrics[name] = _own_metric(name, function)
     return metrics
@@ -71,7 +69,9 @@ def reportable(metric: Metric, method: str) -> bool:
 
 
 def jackknife_refusal(name: str) -> str:
-    return f"The jackknife gives no {name}, as pooling its predictions biases it; use subsample, kfold or bootstrap."
+    return (
+        f"The jackknife gives no {name}, as pooling biases a score that ranks rows; use subsample, kfold or bootstrap."
+    )
 
 
 def _own_metric(name: str, function: Any) -> SetMetric:
@@ -81,19 +81,24 @@ def _own_metric(name: str, function: Any) -> SetMetric:
     except (TypeError, ValueError):
         raise InputError(f"The metric {name} must be a function of (y_true, y_pred).") from None
     second = [*signature.parameters, ""][1]
-    needs = _NEEDS_BY_ARGUMENT.get(second, "predictions")
+    # scikit-learn's metrics call it y_proba, y_score or y_pred.
+    needs: Any = "probabilities" if "prob" in second else "scores" if "score" in second else "predictions"
+    pos_label = signature.parameters.get("pos_label")
+    takes_positive = pos_label is not None and "pos_label" not in getattr(function, "keywords", {})
 
     def score(held: Predictions, target: Target) -> float:
         truth, output = target.values[held.rows], held.probabilities
         if needs == "predictions":
             output = held.predicted if target.task == "regression" else target.classes[held.predicted]
+            if takes_positive and target.positive is not None:
+                return float(function(truth, output, pos_label=target.classes[target.positive]))
         elif target.positive is not None:
             # As 0 and 1, the function need not be told which class the scores are for.
             truth = (target.truth[held.rows] == target.positive).astype(int)
             output = class_scores(held, target.positive)
         return float(function(truth, np.array(output)))
 
-    return SetMetric(kind=None, needs=needs, bounds=(-np.inf, np.inf), score=score, ranks=second == "y_score")
+    return SetMetric(kind=None, needs=needs, bounds=(-np.inf, np.inf), score=score, ranks=needs != "predictions")
 
 
 def _try_out(name: str, metric: Metric, target: Target) -> None:

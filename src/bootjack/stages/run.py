@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import pandas as pd
+
+from bootjack.models.bagging import BlockFitter, stored_outputs
 from bootjack.models.fitting import Fitter
 from bootjack.records import Manifest
 from bootjack.statistics.metrics import Metric
+from bootjack.store.blocks import StoredBlocks
 from bootjack.store.fits import StoredFits
 from bootjack.store.runs import write_manifest
 from bootjack.store.store import Store
-from bootjack.study import Study
+from bootjack.study import BaseStudy
 from bootjack.tables.dataset import Dataset
 
 
@@ -18,8 +22,8 @@ class Run:
     store: Store
     manifest: Manifest
     dataset: Dataset
-    fitter: Fitter
-    own_modules: list[str]
+    fitter: Fitter | BlockFitter
+    own_modules: dict[str, bool]
     metrics: Mapping[str, Metric]
 
     def begin(self, route: str) -> None:
@@ -32,9 +36,19 @@ class Run:
         return self.manifest.summary.run
 
     @property
-    def study(self) -> Study:
+    def study(self) -> BaseStudy:
         return self.manifest.study
 
     @property
     def fits(self) -> StoredFits:
         return StoredFits(self.store, self.manifest.fits, self.dataset.target.classes)
+
+
+@dataclass
+class PredictionRun(Run):
+    new: pd.DataFrame  # the features of the rows to predict, and their target if they have one
+    of_trees: bool
+
+    @property
+    def blocks(self) -> StoredBlocks:
+        return StoredBlocks(self.store, self.manifest.fits, stored_outputs(self.dataset.target))

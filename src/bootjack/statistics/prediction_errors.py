@@ -20,6 +20,7 @@ class PredictionErrors:
 
     def __init__(self, basis: VarianceForm | Ratio, level: float, of_probabilities: bool) -> None:
         self._basis, self._z = basis, float(ndtri((1 + level) / 2))
+        self._of_probabilities = of_probabilities
         self._range = (0, 1) if of_probabilities else (-np.inf, np.inf)
         self._members = self._count = self._negative = 0
         self._variance = self._spread = 0.0
@@ -31,6 +32,9 @@ class PredictionErrors:
         centred = members - prediction
         between = spread(centred)
         if isinstance(self._basis, Ratio):
+            if self._of_probabilities:
+                # A unanimous vote does not show certainty; it is treated as if one member had dissented.
+                between[(between == 0) & (prediction % 1 == 0)] = (len(members) - 1) / len(members) ** 2
             # The second term is the Monte Carlo variance of this finite ensemble.
             variance = between * len(members) / (len(members) - 1) * (self._basis.value + 1 / len(members))
         else:

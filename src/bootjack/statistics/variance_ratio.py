@@ -56,8 +56,8 @@ def pooled_ratio(inbag: np.ndarray, replace: bool, predictions: np.ndarray, out_
     return Ratio(float(value), float(math.sqrt(2 * (terms**2).sum()) / spread))
 
 
-def halves_ratio(pairs: Sequence[np.ndarray], rows: int) -> Ratio | None:
-    """Each pair is (2 halves, members, held-out rows, outputs). `rows` is the size of the whole table."""
+def halves_ratio(pairs: Sequence[np.ndarray], units: int) -> Ratio | None:
+    """Each pair is (2 halves, members, held-out rows, outputs). `units` counts the table's rows or groups."""
     if len(pairs) < 2:
         return None
     members = pairs[0].shape[1]
@@ -69,7 +69,7 @@ def halves_ratio(pairs: Sequence[np.ndarray], rows: int) -> Ratio | None:
     error = (gaps - quotient * spreads).std(ddof=1) * math.sqrt(len(pairs)) / spreads.sum()
     value = quotient - 1 / members
     # Deep trees' ratio falls as a small table grows, so halves overstate it; a ratio near 1 does not move.
-    shrink = 1 + min(0.5, 50 / rows) * float(np.clip(1 - value, 0, 1))
+    shrink = 1 + min(0.5, 50 / units) * float(np.clip(1 - value, 0, 1))
     return Ratio(float(value / shrink), float(error / shrink))
 
 

@@ -44,7 +44,7 @@ class FolderFiles:
             with suppress(OSError):
                 self._filesystem.delete_file(draft)
             if isinstance(error, OSError):
-                raise InputError(f"Cannot write to the store at {self._root} ({error}).") from error
+                raise InputError(f"Cannot write to {self._root} ({error}).") from error
             raise
 
     def names(self, folder: str) -> list[str]:

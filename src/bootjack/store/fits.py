@@ -35,9 +35,6 @@ class StoredFits:
         self._labels = pa.array(classes) if len(classes) else None
         self._probability_columns = [f"probability_{label}" for label in classes]
 
-    def names(self) -> set[str]:
-        return set(self._store.files.names(self._folder))
-
     def write(self, name: str, k: int, held: Predictions) -> None:
         columns = {
             "resample": np.full(len(held.rows), k, dtype=np.int32),

@@ -14,6 +14,7 @@ _SCHEMA = pa.schema(
         "seed": pa.int64(),
         "file": pa.string(),
         "status": pa.string(),
+        "fits": pa.int32(),
         "seconds": pa.float64(),
         "error": pa.string(),
         "traceback": pa.string(),
@@ -27,6 +28,7 @@ class Entry:
     seed: int
     file: str
     status: Literal["waiting", "skipped", "cached", "fitted", "failed"]
+    fits: int = 1  # more for a block of trees
     seconds: float | None = None
     error: str | None = None
     traceback: str | None = None

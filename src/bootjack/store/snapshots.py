@@ -1,5 +1,6 @@
 """Copies of the tables that runs were made on."""
 
+import json
 from contextlib import suppress
 
 import pandas as pd
@@ -9,36 +10,40 @@ from pandas.api import types
 from bootjack.store.store import DamagedError, Store
 
 
-def snapshot_path(fingerprint: str) -> str:
-    return f"snapshots/{fingerprint}.parquet"
-
-
-def save_snapshot(store: Store, path: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Keeps the table, and returns it as every later reader will see it."""
+def keep_snapshot(store: Store, fingerprint: str, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """The snapshot's path, and the table as read back from it, so that a run and its rerun see the same types."""
+    path = f"snapshots/{fingerprint}.parquet"
     with suppress(DamagedError):
-        return read_snapshot(store, path)
-    changed = {name: _as_text(column) for name, column in table.items() if not _parquet_holds(column)}
-    store.write_table(path, pa.Table.from_pandas(table.assign(**changed)))
-    return read_snapshot(store, path)
+        return path, read_snapshot(store, path)
+    plain = table.copy(deep=False) if _arrow_holds(table.index.to_flat_index()) else table.reset_index(drop=True)
+    categories = {}  # Parquet keeps only categories of text
+    for name, column in table.items():
+        if isinstance(column.dtype, pd.SparseDtype):
+            plain[name] = column.sparse.to_dense().array
+        elif not isinstance(column.dtype, pd.CategoricalDtype):
+            if not _arrow_holds(column):
+                plain[name] = column.astype(object).astype("str").array
+        elif column.dtype.categories.dtype.kind in "biuf":
+            categories[name] = [column.dtype.categories.tolist(), column.dtype.ordered]
+        elif not types.is_string_dtype(column.dtype.categories):
+            plain[name] = column.cat.rename_categories(str).array
+    stored = pa.Table.from_pandas(plain)
+    store.write_table(
+        path, stored.replace_schema_metadata(stored.schema.metadata | {"categories": json.dumps(categories)})
+    )
+    return path, read_snapshot(store, path)
 
 
 def read_snapshot(store: Store, path: str) -> pd.DataFrame:
     with store.checking(path):
-        return store.read_table(path).to_pandas()
+        stored = store.read_table(path)
+        categories = json.loads(stored.schema.metadata[b"categories"])
+        return stored.to_pandas().astype({name: pd.CategoricalDtype(*kind) for name, kind in categories.items()})
 
 
-def _parquet_holds(column: pd.Series) -> bool:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        # Other categories would come back as plain numbers, and be modelled as such.
-        return types.is_string_dtype(column.dtype.categories)
+def _arrow_holds(column: pd.Series | pd.Index) -> bool:
     try:
         pa.array(column, from_pandas=True)
     except (pa.ArrowException, TypeError, OverflowError):
         return False
     return True
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.rename_categories(str)
-    return column.astype(object).astype("str")

@@ -71,9 +71,9 @@ class Store:
             writer.write_table(table)
 
     @contextmanager
-    def parquet_reader(self, path: str) -> Iterator[pq.ParquetFile]:
+    def parquet_reader(self, path: str, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
         with self.checking(path), self.files.open(path) as file:
-            yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
+            yield pq.ParquetFile(file, metadata=footer, page_checksum_verification=True, pre_buffer=False)
 
     def read_table(self, path: str) -> pa.Table:
         if path in self._unencoded:

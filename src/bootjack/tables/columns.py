@@ -6,27 +6,31 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from bootjack.cells import refuse_nested
 from bootjack.errors import InputError, counted, listing, unknown
 from bootjack.records import Note
-from bootjack.study import Study
+from bootjack.study import BaseStudy
 
 _LOOKS_LIKE_A_NUMBER = r"[-+(]?[$€£]? ?\d[\d.,' ]*(?:[eE][-+]?\d+)? ?[%$€£)]?"
-_ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|index|row)$|[a-z](?:Id|ID)$")
+_ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|index|key|no|nr|num|number|row)\.?$|[a-z](?:Id|ID|No)$")
 # In fewer rows, a real feature can look like an identifier by chance.
 _ROWS_TO_JUDGE = 20
 
 
-def check_names(table: pd.DataFrame, study: Study) -> None:
+def check_names(table: pd.DataFrame, study: BaseStudy) -> None:
     if study.target is None:
         raise InputError(f"Name the column to predict with --target; the table has {listing(table.columns, 16)}.")
     for name in [study.target, study.group, *study.drop, *study.keep]:
         if name is not None and name not in table.columns:
             raise unknown("column", name, table.columns)
+    for name in [study.target, study.group]:
+        if name is not None:
+            refuse_nested(table[name])
     if study.group == study.target:
         raise InputError(f"{study.target!r} cannot be both the target and the group.")
 
 
-def with_known_target(table: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, list[Note]]:
+def with_known_target(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, list[Note]]:
     outcome = table[study.target]
     if outcome.isna().all():
         raise InputError(f"The target {study.target!r} is empty in every row.")
@@ -39,7 +43,7 @@ def with_known_target(table: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, 
     return known.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else known, [note]
 
 
-def choose_features(table: pd.DataFrame, study: Study, screen: bool) -> tuple[list[str], list[Note]]:
+def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tuple[list[str], list[Note]]:
     """The feature columns. `screen` leaves out identifiers; a model that picks its own columns gets them all."""
     features, notes = [], []
     for name in table.columns:
@@ -65,13 +69,15 @@ def _identifies_rows(column: pd.Series) -> str | None:
     values = column.dropna()
     if len(values) < _ROWS_TO_JUDGE:
         return None
-    if types.is_integer_dtype(values):
-        steps = np.diff(values.to_numpy(dtype=np.int64))
-        # Rows with no target leave a few gaps in a counter.
-        if (steps > 0).all() and np.median(steps) == 1:
-            return "counts the rows"
-        if _ID_NAME.search(str(column.name)) and values.is_unique:
-            return "is named as an ID and differs in every row"
+    if values.dtype.kind in "iuf":
+        numbers = values.to_numpy(dtype=float)
+        if not np.isfinite(numbers).all() or (numbers % 1).any() or (distinct := values.nunique()) < 0.95 * len(values):
+            return None
+        # Rows that were left out or shuffled leave gaps in a counter, but its values stay mostly consecutive.
+        if np.ptp(numbers) < 1.5 * distinct:
+            return "numbers the rows"
+        if _ID_NAME.search(str(column.name)):
+            return "is named as an ID and differs in nearly every row"
     elif types.is_string_dtype(values) and values.nunique() > 0.7 * len(values) and _stray_text(values) is None:
         return "is text that differs in most rows"
     return None

@@ -48,7 +48,10 @@ class Dataset:
             table = self.X.rename(columns=str)
         else:
             table = pd.DataFrame(np.asarray(self.X).reshape(self.rows, -1), copy=False).add_prefix("x")
-        return table.assign(**{target: self.target.values}, **({} if group is None else {group: self.groups}))
+        table[target] = self.target.values
+        if group is not None:
+            table[group] = self.groups
+        return table
 
 
 def as_features(X: Any) -> Any:

@@ -1,6 +1,7 @@
 """Reading CSV and its relatives: DuckDB finds the layout, and each column's type is settled on all its cells."""
 
 import glob
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ _COMMA_DECIMAL = r"^[+-]?\d+(,\d+)?([eE][+-]?\d+)?$"
 _COMMA_THOUSANDS = r"^[+-]?([1-9]\d{0,2}(,\d{3})+|\d+)$"
 
 
-def read_delimited(path: Path) -> pd.DataFrame:
+def read_delimited(path: Path, as_text: Collection[str] = ()) -> pd.DataFrame:
     if path.stat().st_size == 0:
         return pd.DataFrame()
     cells = _read_cells(path)
@@ -31,7 +32,7 @@ def read_delimited(path: Path) -> pd.DataFrame:
     cells = [column.filter(rows) for column, used in zip(cells, filled[rows].any(axis=0), strict=True) if used]
     if not cells or len(cells[0]) == 1:
         return pd.DataFrame()
-    if len(cells) == 1:
+    if len(cells) == 1 and set(cells[0][0].as_py()) & set(",;\t|"):
         raise InputError(
             f"{path} reads as a single column; every row needs the same number of fields, "
             "separated by commas, semicolons, tabs or bars."
@@ -39,7 +40,8 @@ def read_delimited(path: Path) -> pd.DataFrame:
     names = [column[0].as_py() or f"column_{number}" for number, column in enumerate(cells, start=1)]
     if not pd.to_numeric(pd.Series(names), errors="coerce").isna().any() and len(set(names)) < len(names):
         raise InputError(f"The first row of {path} holds numbers, not column names; add a header row.")
-    table = pa.table([_typed(column[1:]) for column in cells], names=[str(n) for n in range(len(names))])
+    typed = [_without(c[1:], _MISSING) if n in as_text else _typed(c[1:]) for n, c in zip(names, cells, strict=True)]
+    table = pa.table(typed, names=[str(n) for n in range(len(names))])
     return table.to_pandas().set_axis(names, axis=1)
 
 
@@ -50,7 +52,12 @@ def _read_cells(path: Path) -> list[pa.ChunkedArray]:
             connection.execute("SET enable_progress_bar = false")
             # Left to guess, the sniffer can take # for a comment and ' for a quote, and lose rows.
             table = connection.read_csv(
-                glob.escape(str(path)), header=False, all_varchar=True, comment="", quotechar='"'
+                glob.escape(str(path)),
+                header=False,
+                all_varchar=True,
+                comment="",
+                quotechar='"',
+                hive_partitioning=False,
             ).to_arrow_table()
     except duckdb.Error as error:
         if "unicode" in str(error).lower():

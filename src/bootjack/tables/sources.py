@@ -1,6 +1,7 @@
 """Getting the table that a study names."""
 
 import inspect
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
@@ -9,16 +10,17 @@ import pyarrow.parquet as pq
 
 from bootjack.errors import InputError, one_line, unknown
 from bootjack.importing import import_object
-from bootjack.study import GENERATED_TARGET, Generator, Study, is_import_path
+from bootjack.study import GENERATED_TARGET, BaseStudy, Generator, is_import_path
 
 
-def read_table(study: Study) -> pd.DataFrame:
-    if isinstance(study.data, Generator):
-        table, source = _generate(study.data, study.seed), str(study.data.generator)
-    elif is_import_path(study.data):
-        table, source = _call_loader(study.data, study.python_path), study.data
+def read_table(data: str | Generator, study: BaseStudy, as_text: Collection[str] = ()) -> pd.DataFrame:
+    """In a delimited file, the columns `as_text` stay text even where they look like numbers."""
+    if isinstance(data, Generator):
+        table, source = _generate(data, study.seed), str(data.generator)
+    elif is_import_path(data):
+        table, source = _call_loader(data, study.python_path), data
     else:
-        table, source = _read_file(Path(study.data)), study.data
+        table, source = _read_file(Path(data), as_text), data
     if table.empty:
         raise InputError(f"The table from {source} has no rows.")
     table = table.rename(columns=str)
@@ -28,7 +30,7 @@ def read_table(study: Study) -> pd.DataFrame:
     return table
 
 
-def _read_file(path: Path) -> pd.DataFrame:
+def _read_file(path: Path, as_text: Collection[str]) -> pd.DataFrame:
     if not path.exists():
         raise InputError(f"There is no file {path}.")
     suffix = path.suffix.lower()
@@ -36,12 +38,12 @@ def _read_file(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} is a {suffix} file; save the table as CSV or Parquet.")
     if path.is_dir() or suffix in {".parquet", ".pq"}:
         try:
-            return pq.read_table(path).to_pandas()
+            return pq.read_table(path, partitioning="hive" if path.is_dir() else None).to_pandas()
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"Cannot read {path} as Parquet ({one_line(error, 200)}).") from error
     from bootjack.tables.delimited import read_delimited  # DuckDB is slow to import
 
-    return read_delimited(path)
+    return read_delimited(path, as_text)
 
 
 def _call_loader(path: str, folders: list[str]) -> pd.DataFrame:

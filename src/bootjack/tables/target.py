@@ -21,7 +21,7 @@ def make_target(
     column = _one_column(y)
     if missing := int(column.isna().sum()):
         raise InputError(f"The target {name!r} is missing in {counted(missing, 'row')}; leave those rows out.")
-    values = np.asarray(column.infer_objects())
+    values = np.asarray(column.astype(float) if types.infer_dtype(column) == "decimal" else column.infer_objects())
     distinct = column.nunique()
     if distinct < 2:
         raise InputError(f"The target {name!r} is {column.iloc[0]} in every row, so there is nothing to predict.")
@@ -36,7 +36,7 @@ def make_target(
         few = distinct == 2 or distinct <= min(_MOST_NUMBERED_CLASSES, len(values) // 2)
         is_class = not is_number or isinstance(column.dtype, pd.CategoricalDtype) or (is_whole and few)
         kind = "classification" if is_class else "regression"
-        if is_whole and 2 < distinct <= 100:
+        if is_whole and 2 < distinct <= 30:
             taken, other = ("classes", "regression") if is_class else ("a number", "classification")
             message = f"{name!r} has {distinct} whole values, taken as {taken}; task {other} changes that."
             notes.append(Note(code="task-inferred", message=message))

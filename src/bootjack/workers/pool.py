@@ -1,11 +1,10 @@
 """The pool that fits go through. It decides whether they run in this process or in others."""
 
 import math
-import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, suppress
 from typing import Self
@@ -38,13 +37,14 @@ class Pool:
         expected: int,
         *,
         suits_threads: bool,
-        own_modules: Sequence[str],
+        own_modules: Mapping[str, bool],
         code_version: str,
     ) -> None:
         self._job, self._expected, self._own_modules = job, expected, own_modules
         self.workers = max(1, min(workers, expected))
         self._threaded = suits_threads and not own_modules
-        self._may_move = self.workers > 1 and not self._threaded
+        # Even a single attempt at a user's code gets a process: it may be the one that crashed last time.
+        self._may_move = (workers if own_modules else self.workers) > 1 and not self._threaded
         self._context = worker_context(code_version if own_modules else "")
         self._processes: Processes | None = None
         self._turn, self._deciding = threading.Lock(), threading.Lock()
@@ -63,7 +63,7 @@ class Pool:
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
         abandon, self.stopped = error_type is not None, True
-        self._threads.shutdown(wait=not abandon, cancel_futures=True)
+        self._threads.shutdown(wait=not abandon)  # cancelling would never wake a caller of map
         with self._deciding:
             self._may_move = False
         if self._processes is not None:
@@ -110,7 +110,7 @@ class Pool:
         with self._deciding:
             if self._may_move and (self._own_modules or has_idle_workers(self._context) or self._enough_work_left()):
                 self._may_move = False
-                with suppress(pickle.PicklingError, TypeError):  # what cannot be sent stays here
+                with suppress(Exception):  # what cannot be sent stays here
                     self._processes = Processes(pack(self._job, self._own_modules), self.workers, self._context)
             return self._processes
 

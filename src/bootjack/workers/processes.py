@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 
 import cloudpickle
@@ -24,14 +24,17 @@ _idle: list[tuple[str, ProcessPoolExecutor]] = []
 _idle_lock = threading.Lock()
 
 
-def pack(job: Job, own_modules: Sequence[str]) -> bytes:
-    """The user's modules travel by value, so workers run the code in memory even if its file has changed."""
+def pack(job: Job, own_modules: Mapping[str, bool]) -> bytes:
+    """The user's modules travel by value, so workers run the code in memory even if its file has changed.
+
+    `own_modules` says of each whether the job imports it as it runs; those are sent whole.
+    """
     registered = cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in own_modules if name in sys.modules and name not in registered]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return cloudpickle.dumps(job)
+        return cloudpickle.dumps((job, {name: sys.modules[name] for name, late in own_modules.items() if late}))
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
@@ -123,7 +126,8 @@ def _work(token: str, packed_job: bytes | None, requests: list[Request]) -> list
         unpacked = attempt(lambda packed, _: cloudpickle.loads(packed), packed_job, 0, alone=False)
         if unpacked.error:
             return [unpacked] * len(requests)
-        _jobs[token] = unpacked.value
+        _jobs[token], modules = unpacked.value
+        sys.modules.update(modules)
         _containment.enter_context(contained())  # only now are the model's native libraries loaded
     outcomes = [attempt(_jobs[token], *request, alone=True) for request in requests]
     sys.stdout.flush()

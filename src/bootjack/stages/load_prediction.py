@@ -1,0 +1,98 @@
+"""Stage 1 of `predict`: the training table as for an evaluation, and the new rows beside it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from bootjack.errors import InputError
+from bootjack.models.bagging import BlockFitter
+from bootjack.models.parts import is_forest
+from bootjack.records import PredictionSummary
+from bootjack.stages.inputs import Inputs, read_study, study_inputs
+from bootjack.stages.metric_choice import settle_metrics
+from bootjack.stages.plan import new_manifest
+from bootjack.stages.run import PredictionRun
+from bootjack.statistics.metrics import METRICS
+from bootjack.store.snapshots import keep_snapshot
+from bootjack.store.store import Store
+from bootjack.study import MAX_RESAMPLES, PredictionStudy
+from bootjack.tables import new_rows
+from bootjack.tables.dataset import fingerprint
+from bootjack.tables.sources import read_table
+
+_DEFAULT_TREES, _DEFAULT_MODELS = 500, 100
+
+
+def load_prediction(study: PredictionStudy, store: Store, *, write: bool = True) -> PredictionRun:
+    """A new run of a study whose paths are anchored. With `write` off, the store is only read."""
+    _check_files(study)
+    study, table, notes = read_study(study)
+    keeper = store if write else Store(None)
+    if study.new is None:
+        table, new = new_rows.hold_out(table, study)
+    else:
+        new = read_table(study.new, study, new_rows.text_columns(table)).reset_index(drop=True)
+    snapshot, table = keep_snapshot(keeper, fingerprint(table), table)
+    inputs = study_inputs(study, table)
+    new = new_rows.matched(new, table, inputs.dataset.features, str(study.target))
+    new_snapshot, new = keep_snapshot(keeper, fingerprint(new), new)
+    return plan_prediction(replace(inputs, notes=notes + inputs.notes), new, store, snapshot, new_snapshot)
+
+
+def plan_prediction(inputs: Inputs, new: pd.DataFrame, store: Store, snapshot: str, new_snapshot: str) -> PredictionRun:
+    study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
+    assert isinstance(study, PredictionStudy)
+    features = new_rows.with_shared_categories(dataset.X, new)
+    fitter = BlockFitter(inputs.model, dataset.X, target, features)
+    defaults = ["rmse"] if target.task == "regression" else ["error", "log_loss"]
+    wanted = inputs.metrics or {name: METRICS[name] for name in defaults}
+    metrics = settle_metrics(wanted, target, {"predictions", "scores", "probabilities"}, "bootstrap")
+    count = _member_count(inputs)
+    manifest, own_modules = new_manifest(
+        replace(inputs, study=study.model_copy(update={"resamples": count})),
+        store,
+        fitter.estimator,
+        "bootstrap",
+        count,
+        snapshot,
+        also={"the new rows": fingerprint(features.reset_index(drop=True))},
+    )
+    manifest.new_snapshot = new_snapshot
+    of_trees = is_forest(inputs.model.estimator)
+    manifest.summary = PredictionSummary(
+        **manifest.summary.model_dump(exclude={"command", "method"}),
+        method=study.variance,
+        members="trees" if of_trees else "models",
+        params=study.params,
+        new_rows=len(new),
+        out=study.out,
+    )
+    return PredictionRun(store, manifest, dataset, fitter, own_modules, metrics, new, of_trees)
+
+
+def _check_files(study: PredictionStudy) -> None:
+    if (study.new is None) == (study.holdout is None):
+        raise InputError("Give the rows to predict with --new FILE, or set some aside with --holdout, but not both.")
+    if study.out is None:
+        return
+    out = Path(study.out)
+    if out.suffix.lower() not in {".csv", ".parquet"} or out.is_dir():
+        raise InputError(f"--out must be a file that ends in .csv or .parquet, not {out.name!r}.")
+    inputs = [Path(source) for source in (study.data, study.new) if isinstance(source, str) and Path(source).exists()]
+    if any(out.is_relative_to(path) or (out.exists() and out.samefile(path)) for path in inputs):
+        raise InputError(f"--out would overwrite the input {out}; choose another name.")
+
+
+def _member_count(inputs: Inputs) -> int:
+    study, estimator = inputs.study, inputs.model.estimator
+    if not is_forest(estimator):
+        return study.resamples or _DEFAULT_MODELS
+    trees = estimator.n_estimators
+    if "n_estimators" in study.params and study.resamples not in (None, trees):
+        raise InputError(f"n_estimators is {trees} but resamples is {study.resamples}; both are the number of trees.")
+    if study.resamples or (inputs.model.named and "n_estimators" not in study.params):
+        return study.resamples or _DEFAULT_TREES
+    if not isinstance(trees, int) or not 2 <= trees <= MAX_RESAMPLES:
+        raise InputError(f"n_estimators must be a whole number from 2 to {MAX_RESAMPLES:,}, not {trees!r}.")
+    return trees

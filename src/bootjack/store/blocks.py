@@ -1,0 +1,66 @@
+"""Members' predictions: one Parquet file for each block, in row groups that can be read side by side."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from bootjack.predictions import MemberPredictions
+from bootjack.store.store import Store
+
+_ROWS_PER_GROUP = 4096
+
+
+class StoredBlocks:
+    """The first row group holds training rows, and the others the new rows."""
+
+    def __init__(self, store: Store, folder: str, outputs: int) -> None:
+        self._store, self._folder, self._outputs = store, folder, outputs
+
+    def write(self, name: str, block: MemberPredictions) -> None:
+        members, rows, outputs = block.values.shape
+        probes = len(block.probes)
+        columns = {
+            "is_new": np.arange(rows) >= probes,
+            "row": np.append(block.probes, np.arange(rows - probes)).astype(np.int32),
+            **{f"member_{b}_{k}": block.values[b, :, k] for b in range(members) for k in range(outputs)},
+        }
+        table = pa.table(columns, metadata={"bootjack": json.dumps({"name": name, "remarks": block.remarks})})
+        with self._store.parquet_writer(f"{self._folder}/{name}", table.schema, write_statistics=False) as writer:
+            writer.write_table(table[:probes])
+            if rows > probes:
+                writer.write_table(table[probes:], row_group_size=_ROWS_PER_GROUP)
+
+    def check(self, name: str) -> None:
+        with self._store.parquet_reader(f"{self._folder}/{name}") as reader:
+            if json.loads(reader.schema_arrow.metadata[b"bootjack"])["name"] != name:
+                raise ValueError("the file is not the block that its name promises")
+            for group in range(reader.num_row_groups):
+                reader.read_row_group(group, use_threads=False)
+
+    def training_rows(self, name: str) -> MemberPredictions:
+        with self._store.parquet_reader(f"{self._folder}/{name}") as reader:
+            table = reader.read_row_group(0, use_threads=False)
+        return MemberPredictions(table["row"].to_numpy(), self._values(table), {})
+
+    def remarks(self, name: str) -> dict[str, list[str]]:
+        with self._store.parquet_reader(f"{self._folder}/{name}") as reader:
+            return json.loads(reader.schema_arrow.metadata[b"bootjack"])["remarks"]
+
+    def new_rows(self, names: Sequence[str]) -> Iterator[np.ndarray]:
+        """(members, rows, outputs) for each run of new rows, with the members of all the named blocks."""
+        footers = {}
+        for name in names:
+            with self._store.parquet_reader(f"{self._folder}/{name}") as reader:
+                footers[name] = reader.metadata
+        for group in range(1, footers[names[0]].num_row_groups):
+            parts = []
+            for name, footer in footers.items():
+                with self._store.parquet_reader(f"{self._folder}/{name}", footer) as reader:
+                    parts.append(self._values(reader.read_row_group(group, use_threads=False)))
+            yield np.concatenate(parts)
+
+    def _values(self, table: pa.Table) -> np.ndarray:
+        values = np.array([column.to_numpy() for column in table.columns[2:]])
+        return values.reshape(-1, self._outputs, len(table)).swapaxes(1, 2)

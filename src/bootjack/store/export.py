@@ -1,0 +1,35 @@
+"""Copying a stored table to the file that the user asked for."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from bootjack.store.files import FolderFiles
+from bootjack.store.store import Store
+
+# A spreadsheet runs text that starts with one of these, unless it is just a number.
+_FORMULA, _NUMBER = r"^[=+\-@\t\r]", r"^[+-]?\d+(\.\d+)?$"
+
+
+def export(store: Store, path: str, out: Path) -> None:
+    with FolderFiles(str(out.parent)).create(out.name) as stream:
+        with store.parquet_reader(path) as reader:
+            schema, groups = reader.schema_arrow, reader.num_row_groups
+        as_csv = out.suffix.lower() == ".csv"
+        with (pyarrow.csv.CSVWriter if as_csv else pq.ParquetWriter)(stream, schema) as writer:
+            for group in range(groups):
+                with store.parquet_reader(path) as reader:
+                    table = reader.read_row_group(group)
+                writer.write_table(
+                    pa.table([_inert(column) for column in table.columns], schema=schema) if as_csv else table
+                )
+
+
+def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_string(column.type):
+        return column
+    risky = pc.and_not(pc.match_substring_regex(column, _FORMULA), pc.match_substring_regex(column, _NUMBER))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)

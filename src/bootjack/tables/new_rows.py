@@ -1,0 +1,78 @@
+"""The rows to predict: held out of the table, or read from another and matched to it by column name."""
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from bootjack.errors import InputError, listing
+from bootjack.resampling.groups import number_groups
+from bootjack.resampling.seeds import holdout_generator
+from bootjack.study import PredictionStudy
+
+
+def hold_out(table: pd.DataFrame, study: PredictionStudy) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Training and new rows. The new ones are indexed by their position in `table`."""
+    table = table.reset_index(drop=True)
+    unit_of = np.arange(len(table)) if study.group is None else number_groups(table[study.group], len(table))
+    units, share = int(unit_of.max()) + 1, study.holdout or 0
+    count = max(1, round(share * units if share < 1 else share))
+    if count >= units:
+        raise InputError(
+            f"Holding out {count:,} of {units:,} {'groups' if study.group else 'rows'} leaves none to fit."
+        )
+    is_new = holdout_generator(study.seed).permutation(units)[unit_of] < count
+    return table[~is_new].reset_index(drop=True), table[is_new]
+
+
+def text_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name, column in table.items() if _is_text(column)]
+
+
+def matched(new: pd.DataFrame, table: pd.DataFrame, features: list[str], target: str) -> pd.DataFrame:
+    """The features of the new rows, and their target if they have one, typed as in `table`."""
+    if missing := [name for name in features if name not in new.columns]:
+        raise InputError(f"The new table lacks the column {listing(map(repr, missing))}; add it, or --drop it.")
+    names = [*features, target] if target in new.columns else features
+    return pd.DataFrame({name: _typed_like(new[name], table[name]) for name in names}, index=new.index)
+
+
+def _is_text(column: pd.Series) -> bool:
+    return types.infer_dtype(_values_of(column)) == "string"
+
+
+def _values_of(column: pd.Series) -> pd.Series:
+    return column.dtype.categories.to_series() if isinstance(column.dtype, pd.CategoricalDtype) else column
+
+
+def _typed_like(column: pd.Series, model: pd.Series) -> pd.Series:
+    model = _values_of(model)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object).infer_objects()
+    if _is_text(model):
+        # convert_dtypes keeps the 1 of a column with gaps from becoming "1.0".
+        return column.convert_dtypes().astype("str")
+    if types.infer_dtype(model) == "boolean":
+        spelled = column.convert_dtypes().astype("str").str.lower()
+        typed, kind = spelled.map({"true": True, "1": True, "false": False, "0": False}), "true or false"
+    elif types.is_numeric_dtype(model):
+        typed, kind = pd.to_numeric(column, errors="coerce"), "numbers"
+        typed = typed.astype(model.dtype) if types.is_float_dtype(model) else typed
+    elif types.is_datetime64_any_dtype(model):
+        typed, kind = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True), "dates, year first"
+        typed = typed.dt.tz_convert(model.dt.tz)
+    elif types.infer_dtype(model) == types.infer_dtype(column) or column.isna().all():
+        return column
+    else:
+        typed, kind = column.where(column.isna()), f"{types.infer_dtype(model)} values"
+    if (lost := typed.isna() & column.notna()).any():
+        raise InputError(f"Column {column.name!r} holds {kind}, but the new table has {column[lost].iloc[0]!r} in it.")
+    return typed
+
+
+def with_shared_categories(X: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """A category column stays one. A value that the training rows lack counts as missing."""
+    features = new[list(X.columns)]
+    for name, dtype in X.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype):
+            features[name] = new[name].where(new[name].isin(dtype.categories)).astype(dtype)
+    return features

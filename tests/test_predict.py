@@ -1,0 +1,240 @@
+"""bootjack predict, against plain loops over its own resamples."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import ROOT
+from sklearn import metrics as sk
+from sklearn.datasets import make_friedman1
+from sklearn.tree import DecisionTreeRegressor
+from test_forest_variance import mapie_interval
+from xgboost import XGBRegressor
+
+import bootjack
+from bootjack.resampling.seeds import model_seed
+from bootjack.store import blocks
+
+X, Y = make_friedman1(160, 5, noise=1, random_state=0)
+NUMBERS = ["predict", "train.parquet", "--target", "y", "--new", "new.parquet", "--out", "out.parquet", "--json"]
+BIRDS = ["predict", "train.csv", "--new", "new.csv", "--out", "out.csv", "--resamples", 30, "--json"]
+
+
+@pytest.fixture
+def numbers():
+    table = pd.DataFrame(X).add_prefix("x").assign(y=Y, ward=np.arange(160) % 20)
+    table[:100].to_parquet("train.parquet")
+    table[100:].to_parquet("new.parquet")
+
+
+@pytest.fixture
+def birds(penguins):
+    new = penguins[::4].sample(frac=1, random_state=0).reset_index(drop=True)
+    penguins.drop(penguins.index[::4]).to_csv("train.csv", index=False)
+    new.to_csv("new.csv", index=False)
+    return new
+
+
+def trains(count, groups=None):
+    return [train for train, _ in bootjack.Bootstrap(count).split(X[:100], groups=groups)]
+
+
+def fit_tree(b, train):
+    weights = np.bincount(train, minlength=100)
+    return DecisionTreeRegressor(random_state=model_seed(0, b)).fit(X[:100], Y[:100], sample_weight=weights)
+
+
+def fit_booster(b, train):
+    return XGBRegressor(n_estimators=5).fit(X[train], Y[train])
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize(
+    ("flags", "fit"), [([], fit_tree), (["--model", "xgboost", "--param", "n_estimators=5"], fit_booster)]
+)
+def test_predictions_and_variances_equal_a_plain_loop(cli, numbers, flags, fit, grouped, monkeypatch):
+    monkeypatch.setattr(blocks, "_ROWS_PER_GROUP", 25)
+    output = cli(
+        *NUMBERS, "--resamples", 30, "--variance", "mean-u", *flags, "--group" if grouped else "--drop", "ward"
+    )
+    drawn = trains(30, np.arange(100) % 20 if grouped else None)
+    members = np.array([fit(b, train).predict(X[100:]) for b, train in enumerate(drawn)], dtype=float)
+    inbag = np.array([np.bincount(train, minlength=100)[: 20 if grouped else 100] for train in drawn])
+    table = pd.read_parquet("out.parquet")
+    np.testing.assert_allclose(table.prediction, members.mean(axis=0))
+    np.testing.assert_allclose(table.variance, bootjack.jackknife_variance(inbag, members, "mean-u"), atol=1e-9)
+    assert output.json["metrics"]["rmse"]["estimate"] == pytest.approx(
+        sk.root_mean_squared_error(Y[100:], table.prediction)
+    )
+    assert table.se.isna().equals(table.variance < 0) and table.note.notna().equals(table.variance < 0)
+    assert ("negative-variance" in output.codes) == (table.variance < 0).any()
+
+
+def test_outcome_intervals_equal_mapies(cli, numbers):
+    cli(*NUMBERS, "--drop", "ward", "--resamples", 40, "--model", "sklearn.linear_model:LinearRegression")
+    ours = pd.read_parquet("out.parquet")[["outcome_lower", "outcome_upper"]]
+    np.testing.assert_allclose(ours, mapie_interval(trains(40), X[:100], Y[:100], X[100:]), atol=1e-9)
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_auto_gives_a_bagged_mean_the_variance_of_a_mean(cli, copies):
+    levels = []
+    for seed in range(4):
+        y = np.random.default_rng(seed).normal(size=60)
+        pd.DataFrame({"x": 0.5, "y": y.repeat(copies), "g": np.arange(60).repeat(copies)}).to_csv("t.csv", index=False)
+        flags = ["--new", "t.csv", "--group", "g", "--model", "baseline", "--resamples", 200, "--seed", seed]
+        levels.append(
+            cli("predict", "t.csv", "--target", "y", *flags, "--json").json["variance"]["mean"] / (y.var() / 60)
+        )
+    assert np.mean(levels) == pytest.approx(1, abs=0.25)
+
+
+def test_only_what_is_new_is_fitted(cli, numbers):
+    first = cli(*NUMBERS, "--resamples", 50)
+    table, calibration = pd.read_parquet("out.parquet"), first.counts[0] - 50
+    assert (table.se > 0).all() and 0 < first.json["variance"]["noise"] < 1
+    assert cli(*NUMBERS, "--param", "n_estimators=50", "--jobs", 1).counts == (0, 50 + calibration, 0)
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), table, check_exact=True)
+    assert cli(*NUMBERS, "--resamples", 50, "--variance", "j", "--level", 0.8).counts == (0, 50, 0)
+    assert cli(*NUMBERS, "--resamples", 100).counts == (50, 50 + calibration, 0)
+    assert cli(*NUMBERS, "--resamples", 50, "--variance", "j", "--param", "max_depth=2").counts == (50, 0, 0)
+    pd.read_parquet("new.parquet")[:1].to_parquet("new.parquet")
+    assert cli(*NUMBERS, "--resamples", 50).counts[1] == 0
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), table[:1], rtol=1e-12)
+
+
+def test_a_damaged_block_is_fitted_again(cli, numbers):
+    first = cli(*NUMBERS, "--resamples", 50, "--variance", "ij")
+    block = min(Path(".bootjack/fits").rglob("*.parquet"))
+    block.write_bytes(block.read_bytes()[:-100])
+    again = cli(*NUMBERS, "--resamples", 50, "--variance", "ij")
+    assert (again.counts, again.json["variance"]) == ((25, 25, 0), first.json["variance"])
+
+
+def test_failed_members_are_rerun_from_both_snapshots(cli, birds, steered):
+    study = [
+        *BIRDS,
+        "--target",
+        "sex",
+        "--model",
+        "steered:Steered",
+        "--drop",
+        "species",
+        "--drop",
+        "island",
+        "--jobs",
+        1,
+    ]
+    cli(*study, "--store", "clean")
+    undisturbed = Path("out.csv").read_text()
+    Path("broken").write_text("0")
+    first = cli(*study)
+    assert (first.status, first.json["status"]) == (4, "incomplete")
+    assert Path("out.csv").read_text() != undisturbed
+    for name in ["broken", "train.csv", "new.csv"]:
+        Path(name).unlink()
+    again = cli("rerun", "latest", "--json")
+    assert (again.status, again.counts) == (0, (first.counts[2], first.counts[0], 0))
+    assert Path("out.csv").read_text() == undisturbed
+    assert "fitted probability" in cli("show", "latest").stdout
+
+
+def test_several_classes_get_a_line_each_in_the_new_tables_order(cli, birds):
+    metrics = cli(*BIRDS, "--target", "species").json["metrics"]
+    table = pd.read_csv("out.csv")
+    assert table.row.tolist() == np.arange(len(birds)).repeat(3).tolist()
+    probabilities = table.pivot(index="row", columns="class", values="prediction")
+    assert metrics["log_loss"]["estimate"] == pytest.approx(sk.log_loss(birds.species, probabilities))
+    assert metrics["error"]["estimate"] == pytest.approx((table.predicted_class[::3].array != birds.species).mean())
+    assert metrics["error"]["estimate"] < 0.1
+
+
+def test_the_positive_class_only_mirrors_the_probability(cli, birds):
+    assert cli(*BIRDS, "--target", "sex").json["labelled_rows"] == birds.sex.notna().sum()
+    male = pd.read_csv("out.csv")
+    assert cli(*BIRDS, "--target", "sex", "--positive", "female").counts[0] == 0
+    female = pd.read_csv("out.csv")
+    np.testing.assert_allclose([female.prediction, female.se], [1 - male.prediction, male.se], atol=1e-12)
+    assert male.prediction[birds.sex == "male"].mean() > 0.7
+
+
+@pytest.mark.parametrize("model", ["random-forest", "linear"])
+def test_new_columns_are_matched_by_name_and_type(cli, birds, model):
+    def with_codes(table):
+        return table.assign(island=table.island.map({"Biscoe": "01", "Dream": "2", "Torgersen": "T"}))
+
+    with_codes(pd.read_csv("train.csv")).to_csv("train.csv", index=False)
+    with_codes(birds).to_csv("new.csv", index=False)
+    study = [*BIRDS, "--target", "body_mass_g", "--model", model, "--variance", "ij"]
+    cli(*study)
+    whole, kept = pd.read_csv("out.csv"), birds.island != "Torgersen"
+    some = with_codes(birds[kept]).drop(columns="body_mass_g").assign(extra=1).iloc[:, ::-1]
+    pd.concat([some, some[:1].assign(species="Emperor")]).to_csv("new.csv", index=False)
+    assert cli(*study).json["metrics"] == {}
+    np.testing.assert_allclose(pd.read_csv("out.csv")[["prediction", "se"]][:-1], whole[kept][["prediction", "se"]])
+
+
+def test_a_class_never_trained_on_counts_as_wrong(cli, birds):
+    birds.assign(species=["Emperor"] * 43 + list(birds.species[43:])).to_csv("new.csv", index=False)
+    output = cli(*BIRDS, "--target", "species", "--variance", "ij")
+    assert "unseen-class" in output.codes
+    assert 0.5 <= output.json["metrics"]["error"]["estimate"] < 0.6
+
+
+def test_a_label_that_looks_like_a_formula_stays_text_in_csv(cli, birds):
+    pd.read_csv("train.csv").replace({"male": "=1+1", "female": "-1"}).to_csv("train.csv", index=False)
+    cli(*BIRDS, "--target", "sex", "--variance", "ij")
+    assert set(pd.read_csv("out.csv").predicted_class) == {"'=1+1", "-1"}
+
+
+def test_a_holdout_takes_whole_groups(cli, numbers):
+    summary = cli(
+        "predict", "train.parquet", "--target", "y", "--holdout", 0.25, "--group", "ward", "--resamples", 9, "--json"
+    ).json
+    rows = pd.read_parquet(summary["table"]).row
+    assert (summary["rows"], len(rows), (rows % 20).nunique()) == (75, 25, 5)
+
+
+def test_the_spam_study_shows_error_and_log_loss_beside_a_variance_that_grows(cli):
+    study = ["predict", ROOT / "data/studies/spam.yaml", "--resamples", 25]
+    assert cli(*study).stdout.splitlines()[3].split()[:5] == ["max_features", "error", "log_loss", "mean", "variance"]
+    runs = cli(*study, "--json").json["runs"]
+    assert [(run["params"]["max_features"], run["rows"], run["new_rows"]) for run in runs] == [
+        (features, 3065, 1536) for features in (5, 19, 57)
+    ]
+    assert all(run["metrics"]["error"]["estimate"] < 0.07 for run in runs)
+    assert runs[0]["variance"]["mean"] < runs[2]["variance"]["mean"]
+
+
+def test_a_dry_run_writes_nothing(cli, numbers):
+    plan = json.loads(cli(*NUMBERS, "--variance", "ij", "--dry-run").stdout)
+    assert (plan["fits"]["planned"], plan["new_rows"]) == (500, 60)
+    assert sorted(path.name for path in Path().iterdir()) == ["new.parquet", "train.parquet"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--new", "absent.csv"], "no file"),
+        (["--new", "lacking.csv"], "lacks the column 'island'"),
+        (["--new", "worded.csv"], "'recent'"),
+        (["--holdout", 0.2], "not both"),
+        (["--out", "new.csv"], "overwrite"),
+        (["--out", "train.csv"], "overwrite"),
+        (["--out", "out.xlsx"], ".csv or .parquet"),
+        (["--variance", "iju"], "did you mean 'ij-u'"),
+        (["--param", "max_samples=0.5"], "max_samples"),
+        (["--param", "n_estimators=7"], "number of trees"),
+        (["--sweep", "max_feature=1,2"], "did you mean 'max_features'"),
+        (["--sweep", "max_features"], "sweep"),
+    ],
+)
+def test_bad_input_exits_2_before_any_fit(cli, birds, flags, cause):
+    birds.drop(columns="island").to_csv("lacking.csv", index=False)
+    birds.assign(year="recent").to_csv("worded.csv", index=False)
+    output = cli(*BIRDS, "--target", "sex", *flags)
+    assert (output.status, output.stdout, output.stderr.count("\n")) == (2, "", 1)
+    assert cause in output.stderr
+    assert not Path(".bootjack/fits").exists()
