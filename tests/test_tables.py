@@ -147,3 +147,20 @@ def test_warehouse_types_are_read_as_numbers(cli):
     assert cli(*study).json["metrics"]["r2"]["estimate"] > 0.99
     table.assign(tags=[[1, 2]] * 60).to_parquet("t.parquet")
     assert "'tags' holds lists" in cli(*study).stderr
+
+
+def test_beside_decimal_commas_a_point_marks_thousands():
+    assert read("a;b;c\n1,5;3.750;1,250\n2;950;2\n").to_dict("list") == {
+        "a": [1.5, 2],
+        "b": [3750, 950],
+        "c": [1.25, 2],
+    }
+    assert read("a;b\n1;3.750\n2;950\n").b.tolist() == [3.75, 950]
+
+
+def test_totals_units_and_respelt_labels_are_refused(cli, sorted_by_outcome):
+    table = sorted_by_outcome.assign(y=["Yes", *["yes", "no", "no"] * 33])
+    assert "both 'Yes' and 'yes'" in evaluate(cli, table).stderr
+    assert evaluate(cli, table, "--keep", "y").json["task"] == "multiclass"
+    assert "'Total'" in evaluate(cli, sorted_by_outcome.replace("p99x", "Total")).stderr
+    assert "mm' is not plainly" in evaluate(cli, sorted_by_outcome.assign(x=table.x.astype(str) + " mm")).stderr

@@ -11,7 +11,9 @@ from bootjack.errors import InputError, counted, listing, unknown
 from bootjack.records import Note
 from bootjack.study import BaseStudy
 
-_LOOKS_LIKE_A_NUMBER = r"[-+(]?[$€£]? ?\d[\d.,' ]*(?:[eE][-+]?\d+)? ?[%$€£)]?"
+# With a currency, a unit, or any mark between the thousands.
+_LOOKS_LIKE_A_NUMBER = "[-+(]?[$€£]? ?[0-9][0-9.,' \u00a0\u202f]*(?:[eE][-+]?[0-9]+)?(?: ?[%$€£)]| [a-zA-Zµ°/]{1,5})?"
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 _ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|index|key|no|nr|num|number|row)\.?$|[a-z](?:Id|ID|No)$")
 # In fewer rows, a real feature can look like an identifier by chance.
 _ROWS_TO_JUDGE = 20
@@ -34,6 +36,9 @@ def with_known_target(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFra
     outcome = table[study.target]
     if outcome.isna().all():
         raise InputError(f"The target {study.target!r} is empty in every row.")
+    _refuse_totals(table)
+    if study.target not in study.keep:
+        _refuse_respellings(outcome)
     if study.task != "classification":
         _refuse_stray_text(outcome, "mend it, or pass --task classification if the values are classes")
     if not (missing := int(outcome.isna().sum())):
@@ -63,6 +68,23 @@ def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tupl
         reasons = "".join(f" {note.message}" for note in notes[:1])
         raise InputError(f"No column is left to use as a feature.{reasons}")
     return features, notes
+
+
+def _refuse_totals(table: pd.DataFrame) -> None:
+    for name, cell in table.iloc[-1].items():
+        if isinstance(cell, str) and _TOTAL.fullmatch(cell) and (table[name] == cell).sum() == 1:
+            raise InputError(f"The last row is marked {cell!r}, so it is no observation; remove it.")
+
+
+def _refuse_respellings(outcome: pd.Series) -> None:
+    if not types.is_string_dtype(known := outcome.dropna()):
+        return
+    spellings: dict[str, str] = {}
+    for label in known.unique():
+        if len(label) > 1 and (first := spellings.setdefault(label.casefold(), label)) != label:
+            raise InputError(
+                f"The target has both {first!r} and {label!r}; spell them alike, or --keep {outcome.name} if they differ."
+            )
 
 
 def _identifies_rows(column: pd.Series) -> str | None:

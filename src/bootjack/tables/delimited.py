@@ -16,7 +16,7 @@ from bootjack.errors import InputError
 _MISSING = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 # In a text column these can be real categories.
 _MISSING_AMONG_NUMBERS = ["None", "none", "na", "-", "."]
-_COMMA_DECIMAL = r"^[+-]?\d+(,\d+)?([eE][+-]?\d+)?$"
+_COMMA_DECIMAL = r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?$"
 _COMMA_THOUSANDS = r"^[+-]?([1-9]\d{0,2}(,\d{3})+|\d+)$"
 
 
@@ -40,7 +40,9 @@ def read_delimited(path: Path, as_text: Collection[str] = ()) -> pd.DataFrame:
     names = [column[0].as_py() or f"column_{number}" for number, column in enumerate(cells, start=1)]
     if not pd.to_numeric(pd.Series(names), errors="coerce").isna().any() and len(set(names)) < len(names):
         raise InputError(f"The first row of {path} holds numbers, not column names; add a header row.")
-    typed = [_without(c[1:], _MISSING) if n in as_text else _typed(c[1:]) for n, c in zip(names, cells, strict=True)]
+    texts = [_without(column[1:], _MISSING) for column in cells]
+    decimal_commas = any(_has_decimal_commas(_without(text, _MISSING_AMONG_NUMBERS)) for text in texts)
+    typed = [text if name in as_text else _typed(text, decimal_commas) for name, text in zip(names, texts, strict=True)]
     table = pa.table(typed, names=[str(n) for n in range(len(names))])
     return table.to_pandas().set_axis(names, axis=1)
 
@@ -67,13 +69,20 @@ def _read_cells(path: Path) -> list[pa.ChunkedArray]:
     return [_without(pc.utf8_trim_whitespace(column), [""]) for column in table.columns]
 
 
-def _typed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    text = _without(cells, _MISSING)
+def _has_decimal_commas(digits: pa.ChunkedArray) -> bool:
+    """Whether the column is numbers with commas, not all of which could mark thousands."""
+    if not _all_match(digits, _COMMA_DECIMAL) or _all_match(digits, _COMMA_THOUSANDS):
+        return False
+    return bool(pc.any(pc.match_substring(digits, ",")).as_py())
+
+
+def _typed(text: pa.ChunkedArray, decimal_commas: bool) -> pa.ChunkedArray:
+    """In a file with `decimal_commas`, 3.750 is three thousand and more."""
     digits = _without(text, _MISSING_AMONG_NUMBERS)
     if _all_match(digits, r"^\d{19,}$"):
         return text  # long identifiers would merge as floats
-    if _all_match(digits, _COMMA_DECIMAL) and not _all_match(digits, _COMMA_THOUSANDS):
-        digits = pc.replace_substring(digits, ",", ".")
+    if decimal_commas and _all_match(digits, _COMMA_DECIMAL):
+        digits = pc.replace_substring(pc.replace_substring(digits, ".", ""), ",", ".")
     for number_type in (pa.int64(), pa.float64()):
         try:
             return digits.cast(number_type)
