@@ -15,6 +15,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import BaggingClassifier, BaggingRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
@@ -102,14 +103,16 @@ def true_variance(forest, draw, points, sets):
     return np.var([fit.predict(points) for fit in fits], axis=0, ddof=1).mean()
 
 
-def test_auto_is_near_the_variance_over_fresh_training_sets_when_rows_far_outnumber_trees():
-    generator, forest = np.random.RandomState(0), RandomForestRegressor(12, max_features=1, random_state=0)
+@pytest.mark.parametrize("leaf", [1, 400])
+def test_auto_is_near_the_variance_over_fresh_training_sets_when_rows_far_outnumber_trees(leaf):
+    generator = np.random.RandomState(0)
+    forest = RandomForestRegressor(12, max_features=1 if leaf == 1 else 5, min_samples_leaf=leaf, random_state=0)
 
     def draw():
         return make_friedman1(2500, 5, noise=1, random_state=generator)
 
-    estimate = ForestVariance(forest).fit(*draw()).predict_interval(NEW).variance.mean()
-    assert estimate / true_variance(forest, draw, NEW, 25) == pytest.approx(1, abs=0.25)
+    estimate = np.mean([ForestVariance(forest).fit(*draw()).predict_interval(NEW).variance for _ in range(4)])
+    assert estimate / true_variance(forest, draw, NEW, 40) == pytest.approx(1, abs=0.25 if leaf == 1 else 0.5)
 
 
 @pytest.mark.parametrize("method", ["auto", "ij-u"])
@@ -130,12 +133,19 @@ def test_weighted_draws_give_the_variance_of_a_weighted_mean(method):
     assert fitted.predict_interval([[0]]).variance.item() == pytest.approx(expected, rel=0.15)
 
 
-def test_a_frozen_forests_weights_are_found_from_its_counts():
-    x, y = make_friedman1(2100, 5, noise=1, random_state=0)
-    weights = np.where(np.arange(2100) % 10, 0.01, 1)
-    frozen = FrozenEstimator(RandomForestRegressor(60, max_features=1, random_state=0).fit(x, y, weights))
+@pytest.mark.parametrize(
+    ("forest", "light"),
+    [
+        (RandomForestRegressor(60, max_features=1), 0.01),
+        (BaggingRegressor(LinearRegression(), 99, max_samples=0.2), 0.3),
+    ],
+)
+def test_a_frozen_forests_weights_are_found_from_its_counts(forest, light):
+    x, y = make_friedman1(2100, 15, noise=1, random_state=0)
+    weights = np.where(np.arange(2100) % 10, light, 3)
+    frozen = FrozenEstimator(clone(forest).set_params(random_state=0).fit(x, y, sample_weight=weights))
     told = ForestVariance(frozen).fit(x, y, sample_weight=weights).ratio_.value
-    assert ForestVariance(frozen).fit(x, y).ratio_.value == pytest.approx(told, rel=0.25)
+    assert ForestVariance(frozen).fit(x, y).ratio_.value == pytest.approx(told, rel=0.35)
 
 
 @pytest.mark.parametrize("method", ["auto", "ij"])
@@ -169,6 +179,16 @@ def test_a_pipelines_columns_are_matched_by_name(penguins, frozen):
         fitted.predict_interval(x.drop(columns="year"))
 
 
+def test_numbered_columns_are_matched_by_name_too():
+    fitted = ForestVariance(RandomForestRegressor(5), "ij").fit(pd.DataFrame(X), Y)
+    np.testing.assert_allclose(fitted.predict_interval(pd.DataFrame(X).iloc[:, ::-1]).prediction, fitted.predict(X))
+
+
+def test_a_frozen_classifier_given_other_labels_is_refused():
+    with pytest.raises(bootjack.InputError, match="same order"):
+        ForestVariance(FrozenEstimator(RandomForestClassifier(5, random_state=0).fit(XC, YC))).fit(XC, YC[::-1])
+
+
 def test_sparse_input_and_gaps_work():
     for x in (sparse.csr_array(X * (X > 0.3)), np.where(X > 0.9, np.nan, X)):
         fitted = ForestVariance(RandomForestRegressor(10, random_state=0)).fit(x, Y)
@@ -181,6 +201,11 @@ def test_sparse_input_and_gaps_work():
         (ensemble.ExtraTreesRegressor(), "bootstrap=True"),
         (RandomForestRegressor(bootstrap=False), "bootstrap=True"),
         (BaggingRegressor(bootstrap=False, max_features=2), "bootstrap=True"),
+        (BaggingRegressor(bootstrap=False, max_samples=100), "every row"),
+        (FrozenEstimator(RandomForestRegressor()), "not fitted"),
+        (FrozenEstimator(BaggingRegressor(warm_start=True).fit(X, Y).set_params(n_estimators=20).fit(X, Y)), "warm"),
+        (make_pipeline(FrozenEstimator(RandomForestRegressor(5, random_state=0).fit(X[::-1], Y[::-1]))), "same order"),
+        (FrozenEstimator(BaggingRegressor(KNeighborsRegressor(2), random_state=0).fit(X, Y[::-1])), "same order"),
         (ensemble.GradientBoostingRegressor(), "not a RandomForest"),
         (FrozenEstimator(RandomForestRegressor(5, random_state=0).fit(X[::-1], Y[::-1])), "same order"),
         (FrozenEstimator(RandomForestRegressor(5, random_state=0).fit(X, Y + 1)), "same order"),

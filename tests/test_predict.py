@@ -176,6 +176,21 @@ def test_new_columns_are_matched_by_name_and_type(cli, birds, model):
     np.testing.assert_allclose(pd.read_csv("out.csv")[["prediction", "se"]][:-1], whole[kept][["prediction", "se"]])
 
 
+def test_values_are_matched_across_file_formats(cli):
+    table = pd.DataFrame({"flag": [True, False] * 20, "region": ["NA", "NA", "EU", "EU"] * 10})
+    table["y"] = 10.5 * table.flag + 100 * (table.region == "NA")
+    table.to_parquet("t.parquet")
+    table.assign(flag=table.flag.map({True: "true", False: "false"})).to_csv("t.csv", index=False)
+    table.assign(region="Asia").to_parquet("other.parquet")
+
+    def predict(train, new):
+        return cli("predict", train, "--target", "y", "--new", new, "--resamples", 9, "--variance", "ij", "--json")
+
+    assert predict("t.parquet", "t.csv").json["metrics"]["rmse"]["estimate"] < 1
+    assert predict("t.csv", "t.parquet").json["metrics"]["rmse"]["estimate"] < 1
+    assert "unseen-category" in predict("t.parquet", "other.parquet").codes
+
+
 def test_a_class_never_trained_on_counts_as_wrong(cli, birds):
     birds.assign(species=["Emperor"] * 43 + list(birds.species[43:])).to_csv("new.csv", index=False)
     output = cli(*BIRDS, "--target", "species", "--variance", "ij")

@@ -1,8 +1,10 @@
-"""Cells that are neither a number, a label nor a date."""
+"""Cells that hold no number, label or date."""
 
 import pandas as pd
 
 from bootjack.errors import InputError
+
+MISSING_MARKERS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 
 
 def refuse_nested(column: pd.Series) -> None:

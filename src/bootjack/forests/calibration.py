@@ -1,14 +1,13 @@
 """Measuring a scikit-learn forest's variance ratio on its training data."""
 
 from concurrent.futures import ThreadPoolExecutor
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from bootjack.forests.members import Members
-from bootjack.resampling.halves import Halves, calibration_size, draw_halves
+from bootjack.resampling.halves import Halves, calibration_size, check_enough_groups, draw_halves, leaf_sizes_for_half
 from bootjack.resampling.seeds import calibration_seed
 from bootjack.statistics import variance_ratio
 from bootjack.statistics.variance_ratio import Ratio
@@ -27,6 +26,7 @@ def calibrate(
     seed: int,
     threads: int,
 ) -> Ratio:
+    check_enough_groups(groups)
     rows = len(y)
     pairs, size = calibration_size(rows, of_trees=True)
 
@@ -34,7 +34,9 @@ def calibrate(
         number, halves = numbered
         outputs = []
         for side, half in enumerate([halves.first, halves.second]):
-            small = _small_twin(members.forest, size, len(half) / rows, calibration_seed(seed, number, side))
+            small = _small_twin(
+                members.forest, size, int(inbag[0].sum()), len(half), rows, calibration_seed(seed, number, side)
+            )
             try:
                 small.fit(X[half], y[half], sample_weight=None if weights is None else weights[half])
                 outputs.append(_with_every_class(Members(small), X[halves.probes], members.classes))
@@ -56,11 +58,13 @@ def calibrate(
     return variance_ratio.combined_ratio(pooled, halves_ratio)
 
 
-def _small_twin(forest: Any, size: int, share_of_rows: float, seed: int) -> Any:
+def _small_twin(forest: Any, size: int, draws: int, half: int, rows: int, seed: int) -> Any:
+    """The forest, scaled down to `half` of its `rows`."""
     twin = clone(forest).set_params(n_estimators=size, random_state=seed, oob_score=False, n_jobs=1, verbose=0)
-    if isinstance(forest.max_samples, Integral):
-        twin.set_params(max_samples=max(1, round(int(forest.max_samples) * share_of_rows)))
-    return twin
+    if forest.max_samples is not None:
+        # As a count: a fraction would be taken of the sum of the weights, whose scale may be unknown.
+        twin.set_params(max_samples=max(1, round(draws * half / rows)))
+    return twin.set_params(**leaf_sizes_for_half(twin.get_params(), half, rows))
 
 
 def _with_every_class(small: Members, X: Any, classes: np.ndarray | None) -> np.ndarray:

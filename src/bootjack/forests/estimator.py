@@ -53,6 +53,7 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
     """
 
     estimator_: Any
+    _columns: list[Any] | None
     _basis: VarianceForm | Ratio
     _outcome_rows: tuple[Any, np.ndarray, np.ndarray] | None  # X, y, and which members never drew each row
 
@@ -82,8 +83,12 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         for name, value in fit_params.items():
             if name.endswith("sample_weight") and value is not None:
                 weights = np.asarray(value, dtype=float)
-        was_fitted = model is not self.estimator
-        self.estimator_ = model if was_fitted else self._seeded(clone(model)).fit(X, y, **fit_params)
+        if _ends_frozen(self.estimator) and not hasattr(_forest_of(model), "estimators_"):
+            raise InputError("The frozen forest is not fitted; fit it first, or pass it without FrozenEstimator.")
+        self.estimator_ = model if model is not self.estimator else self._seeded(clone(model)).fit(X, y, **fit_params)
+        self._columns = list(X.columns) if isinstance(X, pd.DataFrame) and X.columns.is_unique else None
+        if hasattr(self.estimator_, "feature_names_in_"):
+            self._columns = list(self.estimator_.feature_names_in_)
         for name in ("n_features_in_", "feature_names_in_", "classes_"):
             self.__dict__.pop(name, None)
             if hasattr(self.estimator_, name):
@@ -93,8 +98,10 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         if X.shape[0] != len(y):
             raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(y):,}.")
         inbag = members.inbag(len(y))
-        if was_fitted and not any(isinstance(part, TargetEncoder) for part in parts_of(model)):
+        if _ends_frozen(self.estimator) and not any(isinstance(part, TargetEncoder) for part in parts_of(model)):
             check_training_data(members, inbag, X, y, weighted=weights is not None)
+        if not members.forest.bootstrap and inbag.all():
+            raise InputError("Every member saw every row, so the forest has no variance; lower max_samples.")
         numbers = None if groups is None else number_groups(groups, len(y))
         self._basis = self._measure(members, inbag, X, y, weights, numbers)
         self.ratio_ = self._basis if isinstance(self._basis, Ratio) else None
@@ -190,11 +197,11 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         return Members(_forest_of(self.estimator_), self._threads())
 
     def _by_name(self, X: Any) -> Any:
-        if not isinstance(X, pd.DataFrame) or not hasattr(self, "feature_names_in_"):
+        if not isinstance(X, pd.DataFrame) or self._columns is None:
             return X
-        if missing := [name for name in self.feature_names_in_ if name not in X.columns]:
+        if missing := [name for name in self._columns if name not in X.columns]:
             raise InputError(f"X lacks the column {listing(map(repr, missing))}, which the forest was fitted on.")
-        return X[list(self.feature_names_in_)]
+        return X[self._columns]
 
     def _prepared(self, X: Any) -> Any:
         """X as the forest's members take it."""
@@ -215,6 +222,10 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
 
 def _unfrozen(model: Any) -> Any:
     return model.estimator if isinstance(model, FrozenEstimator) else model
+
+
+def _ends_frozen(model: Any) -> bool:
+    return _ends_frozen(model[-1]) if isinstance(model, Pipeline) else isinstance(model, FrozenEstimator)
 
 
 def _forest_of(model: Any) -> Any:

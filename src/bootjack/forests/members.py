@@ -90,7 +90,9 @@ class Members:
 
     def _samples(self, rows: int) -> Iterator[np.ndarray]:
         if not self.of_trees:
-            yield from self.forest.estimators_samples_
+            if len(samples := self.forest.estimators_samples_) != self.count:
+                raise InputError("A warm-started Bagging ensemble forgets its first draws; fit it in one go.")
+            yield from samples
             return
         # The property draws every tree's rows at once; asking a few trees at a time bounds the memory.
         some, step = copy.copy(self.forest), max(1, BLOCK_CELLS // rows)

@@ -14,6 +14,7 @@ from bootjack.models.preparation import NumericTable
 from bootjack.models.resolve import Model
 from bootjack.predictions import MemberPredictions, Target
 from bootjack.resampling.blocks import Block
+from bootjack.resampling.halves import leaf_sizes_for_half
 from bootjack.resampling.resample import Resample
 
 
@@ -38,7 +39,9 @@ class BlockFitter:
         remarks: dict[str, list[str]] = {}
         selected = self._member.select(rows)
         for position, (resample, own_seed) in enumerate(zip(block.resamples, block.seeds, strict=True)):
-            values[position] = self._member.fit_predict(resample, selected, own_seed, remarks)[:, -self._outputs :]
+            values[position] = self._member.fit_predict(resample, selected, own_seed, not block.predicts_new, remarks)[
+                :, -self._outputs :
+            ]
         return MemberPredictions(block.probes, values, remarks)
 
 
@@ -50,7 +53,9 @@ class _WholeModels:
     def select(self, rows: np.ndarray) -> np.ndarray:
         return rows
 
-    def fit_predict(self, resample: Resample, rows: np.ndarray, seed: int, remarks: dict[str, list[str]]) -> np.ndarray:
+    def fit_predict(
+        self, resample: Resample, rows: np.ndarray, seed: int, is_half: bool, remarks: dict[str, list[str]]
+    ) -> np.ndarray:
         # A fixed random_state is part of the model, so members then differ by their rows alone.
         held = self._fitter.fit_predict(resample.split()[0], rows, seed)
         remarks |= held.remarks
@@ -84,10 +89,16 @@ class _Trees:
     def select(self, rows: np.ndarray) -> np.ndarray:
         return self._X[rows]
 
-    def fit_predict(self, resample: Resample, X: np.ndarray, seed: int, remarks: dict[str, list[str]]) -> np.ndarray:
-        member = self._tree_type(**self._settings, random_state=(seed + (self._offset or 0)) % 2**32)
+    def fit_predict(
+        self, resample: Resample, X: np.ndarray, seed: int, is_half: bool, remarks: dict[str, list[str]]
+    ) -> np.ndarray:
+        counts = resample.counts()
+        settings = self._settings
+        if is_half:
+            settings = settings | leaf_sizes_for_half(settings, int(counts.sum()), len(counts))
+        member = self._tree_type(**settings, random_state=(seed + (self._offset or 0)) % 2**32)
         # Counts go in as weights, as in scikit-learn's own forests.
-        weights = resample.counts() * self._weights
+        weights = counts * self._weights
         member.fit(self._X[: len(self._y)], self._y, sample_weight=weights, check_input=self._must_check)
         if hasattr(member, "predict_proba"):
             return member.predict_proba(X, check_input=False)

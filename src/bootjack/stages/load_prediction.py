@@ -9,6 +9,7 @@ from bootjack.errors import InputError
 from bootjack.models.bagging import BlockFitter
 from bootjack.models.parts import is_forest
 from bootjack.records import PredictionSummary
+from bootjack.resampling.halves import check_enough_groups
 from bootjack.stages.inputs import Inputs, read_study, study_inputs
 from bootjack.stages.metric_choice import settle_metrics
 from bootjack.stages.plan import new_manifest
@@ -36,6 +37,7 @@ def load_prediction(study: PredictionStudy, store: Store, *, write: bool = True)
     snapshot, table = keep_snapshot(keeper, fingerprint(table), table)
     inputs = study_inputs(study, table)
     new = new_rows.matched(new, table, inputs.dataset.features, str(study.target))
+    notes += new_rows.unseen_category_notes(inputs.dataset.X, new)
     new_snapshot, new = keep_snapshot(keeper, fingerprint(new), new)
     return plan_prediction(replace(inputs, notes=notes + inputs.notes), new, store, snapshot, new_snapshot)
 
@@ -49,6 +51,8 @@ def plan_prediction(inputs: Inputs, new: pd.DataFrame, store: Store, snapshot: s
     wanted = inputs.metrics or {name: METRICS[name] for name in defaults}
     metrics = settle_metrics(wanted, target, {"predictions", "scores", "probabilities"}, "bootstrap")
     count = _member_count(inputs)
+    if study.variance == "auto":
+        check_enough_groups(dataset.groups)
     manifest, own_modules = new_manifest(
         replace(inputs, study=study.model_copy(update={"resamples": count})),
         store,

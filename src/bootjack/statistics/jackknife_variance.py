@@ -127,7 +127,10 @@ def jackknife_variance(
     """
     if method not in NAMED_METHODS:
         raise unknown("method", method, NAMED_METHODS)
-    counts, predictions = np.asarray(inbag), np.asarray(tree_predictions, dtype=float)
+    try:
+        counts, predictions = np.asarray(inbag), np.asarray(tree_predictions, dtype=float)
+    except ValueError as error:
+        raise InputError("inbag and tree_predictions must be arrays of numbers, with rows of equal length.") from error
     if counts.ndim != 2 or predictions.ndim != 2 or len(counts) != len(predictions) or min(counts.shape) < 2:
         raise InputError(
             "inbag must be (members, training rows) and tree_predictions (members, points), with at least two "

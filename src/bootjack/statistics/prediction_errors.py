@@ -33,8 +33,9 @@ class PredictionErrors:
         between = spread(centred)
         if isinstance(self._basis, Ratio):
             if self._of_probabilities:
-                # A unanimous vote does not show certainty; it is treated as if one member had dissented.
-                between[(between == 0) & (prediction % 1 == 0)] = (len(members) - 1) / len(members) ** 2
+                # A unanimous vote does not show certainty; it gets a quarter of one dissent.
+                # A whole one overstated the mean variance by a third where a class was rare.
+                between[(between == 0) & (prediction % 1 == 0)] = 0.25 / len(members)
             # The second term is the Monte Carlo variance of this finite ensemble.
             variance = between * len(members) / (len(members) - 1) * (self._basis.value + 1 / len(members))
         else:

@@ -82,9 +82,7 @@ def _refuse_respellings(outcome: pd.Series) -> None:
     spellings: dict[str, str] = {}
     for label in known.unique():
         if len(label) > 1 and (first := spellings.setdefault(label.casefold(), label)) != label:
-            raise InputError(
-                f"The target has both {first!r} and {label!r}; spell them alike, or --keep {outcome.name} if they differ."
-            )
+            raise InputError(f"The target has both {first!r} and {label!r}; spell them alike, or --keep the target.")
 
 
 def _identifies_rows(column: pd.Series) -> str | None:

@@ -1,7 +1,7 @@
 """Reading CSV and its relatives: DuckDB finds the layout, and each column's type is settled on all its cells."""
 
 import glob
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +11,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bootjack.cells import MISSING_MARKERS
 from bootjack.errors import InputError
 
-_MISSING = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 # In a text column these can be real categories.
 _MISSING_AMONG_NUMBERS = ["None", "none", "na", "-", "."]
 _COMMA_DECIMAL = r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?$"
 _COMMA_THOUSANDS = r"^[+-]?([1-9]\d{0,2}(,\d{3})+|\d+)$"
 
 
-def read_delimited(path: Path, as_text: Collection[str] = ()) -> pd.DataFrame:
+def read_delimited(path: Path, as_text: Mapping[str, set[str]] | None = None) -> pd.DataFrame:
+    """The columns `as_text` are known to be text, with these values, even if one is spelt NA."""
+    as_text = as_text or {}
     if path.stat().st_size == 0:
         return pd.DataFrame()
     cells = _read_cells(path)
@@ -40,7 +42,10 @@ def read_delimited(path: Path, as_text: Collection[str] = ()) -> pd.DataFrame:
     names = [column[0].as_py() or f"column_{number}" for number, column in enumerate(cells, start=1)]
     if not pd.to_numeric(pd.Series(names), errors="coerce").isna().any() and len(set(names)) < len(names):
         raise InputError(f"The first row of {path} holds numbers, not column names; add a header row.")
-    texts = [_without(column[1:], _MISSING) for column in cells]
+    texts = [
+        _without(column[1:], [marker for marker in MISSING_MARKERS if marker not in as_text.get(name, ())])
+        for name, column in zip(names, cells, strict=True)
+    ]
     decimal_commas = any(_has_decimal_commas(_without(text, _MISSING_AMONG_NUMBERS)) for text in texts)
     typed = [text if name in as_text else _typed(text, decimal_commas) for name, text in zip(names, texts, strict=True)]
     table = pa.table(typed, names=[str(n) for n in range(len(names))])
@@ -92,7 +97,7 @@ def _typed(text: pa.ChunkedArray, decimal_commas: bool) -> pa.ChunkedArray:
 
 
 def _without(cells: pa.ChunkedArray, markers: list[str]) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_in(cells, pa.array(markers)), None, cells)
+    return pc.if_else(pc.is_in(cells, pa.array(markers, pa.string())), None, cells)
 
 
 def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:

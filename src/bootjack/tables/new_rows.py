@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from bootjack.errors import InputError, listing
+from bootjack.cells import MISSING_MARKERS
+from bootjack.errors import InputError, counted, listing
+from bootjack.records import Note
 from bootjack.resampling.groups import number_groups
 from bootjack.resampling.seeds import holdout_generator
 from bootjack.study import PredictionStudy
@@ -24,8 +26,21 @@ def hold_out(table: pd.DataFrame, study: PredictionStudy) -> tuple[pd.DataFrame,
     return table[~is_new].reset_index(drop=True), table[is_new]
 
 
-def text_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name, column in table.items() if _is_text(column)]
+def text_columns(table: pd.DataFrame) -> dict[str, set[str]]:
+    """Each text column's values."""
+    return {name: set(column.dropna().unique()) for name, column in table.items() if _is_text(column)}
+
+
+def unseen_category_notes(X: pd.DataFrame, new: pd.DataFrame) -> list[Note]:
+    notes = []
+    for name, known in text_columns(X).items():
+        values = new[name].dropna()
+        # Where categories are many, new ones are to be expected.
+        if len(unseen := values[~values.isin(known)]) and len(known) <= 100:
+            rows = counted(len(unseen), "new row")
+            message = f"{name!r} has a value never trained on in {rows} ({listing(unseen.unique(), 3)})."
+            notes.append(Note(code="unseen-category", message=message))
+    return notes
 
 
 def matched(new: pd.DataFrame, table: pd.DataFrame, features: list[str], target: str) -> pd.DataFrame:
@@ -50,7 +65,14 @@ def _typed_like(column: pd.Series, model: pd.Series) -> pd.Series:
         column = column.astype(object).infer_objects()
     if _is_text(model):
         # convert_dtypes keeps the 1 of a column with gaps from becoming "1.0".
-        return column.convert_dtypes().astype("str")
+        text, known = column.convert_dtypes().astype("str"), set(model.dropna().unique())
+        # A boolean, for one, is spelt true by one program and TRUE by another.
+        spellings = {value.casefold(): value for value in known}
+        if len(spellings) < len(known):
+            return text
+        if model.hasnans:  # the training file's NA was read as missing, so the same goes here
+            text = text.mask(text.isin(set(MISSING_MARKERS) - known))
+        return text.str.casefold().map(spellings).fillna(text).astype("str")
     if types.infer_dtype(model) == "boolean":
         spelled = column.convert_dtypes().astype("str").str.lower()
         typed, kind = spelled.map({"true": True, "1": True, "false": False, "0": False}), "true or false"

@@ -1,7 +1,7 @@
 """Getting the table that a study names."""
 
 import inspect
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +13,7 @@ from bootjack.importing import import_object
 from bootjack.study import GENERATED_TARGET, BaseStudy, Generator, is_import_path
 
 
-def read_table(data: str | Generator, study: BaseStudy, as_text: Collection[str] = ()) -> pd.DataFrame:
+def read_table(data: str | Generator, study: BaseStudy, as_text: Mapping[str, set[str]] | None = None) -> pd.DataFrame:
     """In a delimited file, the columns `as_text` stay text even where they look like numbers."""
     if isinstance(data, Generator):
         table, source = _generate(data, study.seed), str(data.generator)
@@ -30,7 +30,7 @@ def read_table(data: str | Generator, study: BaseStudy, as_text: Collection[str]
     return table
 
 
-def _read_file(path: Path, as_text: Collection[str]) -> pd.DataFrame:
+def _read_file(path: Path, as_text: Mapping[str, set[str]] | None) -> pd.DataFrame:
     if not path.exists():
         raise InputError(f"There is no file {path}.")
     suffix = path.suffix.lower()
