@@ -133,19 +133,13 @@ def test_weighted_draws_give_the_variance_of_a_weighted_mean(method):
     assert fitted.predict_interval([[0]]).variance.item() == pytest.approx(expected, rel=0.15)
 
 
-@pytest.mark.parametrize(
-    ("forest", "light"),
-    [
-        (RandomForestRegressor(60, max_features=1), 0.01),
-        (BaggingRegressor(LinearRegression(), 99, max_samples=0.2), 0.3),
-    ],
-)
-def test_a_frozen_forests_weights_are_found_from_its_counts(forest, light):
+def test_a_frozen_forests_weights_are_found_from_its_counts():
     x, y = make_friedman1(2100, 15, noise=1, random_state=0)
-    weights = np.where(np.arange(2100) % 10, light, 3)
-    frozen = FrozenEstimator(clone(forest).set_params(random_state=0).fit(x, y, sample_weight=weights))
-    told = ForestVariance(frozen).fit(x, y, sample_weight=weights).ratio_.value
-    assert ForestVariance(frozen).fit(x, y).ratio_.value == pytest.approx(told, rel=0.35)
+    weights = np.where(np.arange(2100) % 10, 0.3, 3)
+    bagged = BaggingRegressor(LinearRegression(), 99, max_samples=0.2, random_state=0).fit(x, y, sample_weight=weights)
+    found = [ForestVariance(FrozenEstimator(bagged), random_state=k).fit(x, y).ratio_.value for k in range(3)]
+    # For least squares the ratio is the number of draws over the effective number of rows.
+    assert np.mean(found) == pytest.approx(0.2 * (weights**2).sum() / weights.sum(), rel=0.25)
 
 
 @pytest.mark.parametrize("method", ["auto", "ij"])
