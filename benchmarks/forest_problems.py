@@ -72,12 +72,12 @@ def ring(generator, n):
 
 
 def schools(generator, n):
-    """Eight rows for each school, which share one feature and part of the outcome."""
-    groups = np.arange(n) // 8
-    X = np.column_stack([generator.random(n // 8)[groups], generator.random((n, 3))])
+    """Six rows for each school, which share one feature and part of the outcome."""
+    groups = np.arange(n) // 6
+    X = np.column_stack([generator.random(n // 6)[groups], generator.random((n, 3))])
     return (
         X,
-        3 * X[:, 0] + 2 * X[:, 1] + generator.normal(size=n // 8)[groups] + generator.normal(size=n),
+        3 * X[:, 0] + 2 * X[:, 1] + generator.normal(size=n // 6)[groups] + generator.normal(size=n),
         {"groups": groups},
     )
 
@@ -102,6 +102,6 @@ TUNING = {
     "Ring": (ring, 1000, RandomForestClassifier(300)),
     "Linear, depth 3": (linear, 1000, RandomForestRegressor(200, max_depth=3)),
     "Smooth, extra trees": (smooth, 2000, ExtraTreesRegressor(200, bootstrap=True)),
-    "Groups of 8": (schools, 800, RandomForestRegressor(200, max_features=2)),
+    "Groups of 6": (schools, 600, RandomForestRegressor(200, max_features=2)),
     "Step, large": (step, 4000, RandomForestRegressor(100, max_features=1)),
 }
