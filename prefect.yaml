@@ -10,6 +10,10 @@ deployments:
     entrypoint: bootjack.flows.evaluate.evaluate
     work_pool:
       name: bootjack
+  - name: compare
+    entrypoint: bootjack.flows.compare.compare
+    work_pool:
+      name: bootjack
   - name: predict
     entrypoint: bootjack.flows.predict.predict
     work_pool:

@@ -8,10 +8,14 @@ from prefect.task_runners import ThreadPoolTaskRunner
 
 from bootjack.errors import FitError
 from bootjack.records import Summary
+from bootjack.stages.compare import Comparison
+from bootjack.stages.precision import extend
 from bootjack.tasks.aggregate import aggregate
+from bootjack.tasks.compare import paired_differences
 from bootjack.tasks.draw import draw_resamples
 from bootjack.tasks.fit import fit_resamples, open_fit_stage
-from bootjack.wording import plain_report
+from bootjack.tasks.handles import workspace
+from bootjack.wording.report import plain_report
 
 
 class IncompleteRunError(FitError):
@@ -30,6 +34,20 @@ def fail_if_incomplete(*summaries: Summary) -> None:
 
 
 def draw_fit_aggregate(handle: str) -> Summary:
+    """For the loaded run, or for each model of the loaded comparison."""
+    space = workspace(handle)
+    for run in space.job.runs.values() if isinstance(space.job, Comparison) else [space.job]:
+        space.run = run
+        summary = _one_round(handle)
+        while extend(run):
+            summary = _one_round(handle)
+    if isinstance(space.job, Comparison):
+        summary = paired_differences(handle)
+    get_run_logger().info("%s", plain_report(summary))
+    return summary
+
+
+def _one_round(handle: str) -> Summary:
     draw_resamples(handle)
     stage = open_fit_stage(handle)
     # Tasks only hand fits to the stage's workers. One spare task keeps them busy between batches.
@@ -41,6 +59,4 @@ def draw_fit_aggregate(handle: str) -> Summary:
                 # A failed resample is on record; anything else, such as a full disk, ends the run.
                 if isinstance(outcome, BaseException) and not isinstance(outcome, FitError):
                     raise outcome
-    summary = aggregate(handle)
-    get_run_logger().info("%s", plain_report(summary))
-    return summary
+    return aggregate(handle)

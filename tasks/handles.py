@@ -1,10 +1,13 @@
 """How tasks reach a run's data and workers. Prefect inspects every argument, so tasks are given only a name."""
 
 import secrets
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from uuid import UUID
 
+from bootjack.stages.compare import Comparison
 from bootjack.stages.fit import FitStage
 from bootjack.stages.run import Run
 from bootjack.stages.work import Work
@@ -14,12 +17,15 @@ from bootjack.stages.work import Work
 class Workspace:
     """Filled in by the stages, in this order."""
 
-    run: Run
+    job: Run | Comparison
+    run: Run  # the job, or the model of a comparison whose turn it is
     work: Work
     fit_stage: FitStage
 
 
 _open: dict[str, Workspace] = {}
+# The id of the last task to have ended a run. An embedded server is kept up until it has that on record.
+latest_closing_task: deque[UUID] = deque(maxlen=1)
 
 
 @contextmanager

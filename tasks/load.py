@@ -5,15 +5,16 @@ from pathlib import Path
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from bootjack.stages.compare import Comparison
 from bootjack.stages.load import load_rerun, load_study
 from bootjack.stages.run import Run
 from bootjack.store.store import Store
-from bootjack.study import PredictionStudy, Study, anchored, store_location
+from bootjack.study import AnyStudy, anchored, store_location
 from bootjack.tasks.handles import workspace
 
 
 @task(task_run_name="load data", cache_policy=NO_CACHE, persist_result=False)
-def load_data(handle: str, study: Study | PredictionStudy) -> str:
+def load_data(handle: str, study: AnyStudy) -> str:
     """Reads or generates the table, and snapshots it. Returns the run's id."""
     study = anchored(study, Path.cwd())
     return _begin(handle, load_study(study, Store(store_location(study.store))))
@@ -25,7 +26,7 @@ def load_snapshot(handle: str, run: str, store: str | None, jobs: int | None, ba
     return _begin(handle, load_rerun(Store(store_location(store)), run, jobs=jobs, batch_size=batch_size))
 
 
-def _begin(handle: str, run: Run) -> str:
-    run.begin(route="prefect")
-    workspace(handle).run = run
-    return run.id
+def _begin(handle: str, job: Run | Comparison) -> str:
+    job.begin(route="prefect")
+    workspace(handle).job = job
+    return job.id

@@ -25,6 +25,7 @@ from bootjack.tables.dataset import fingerprint
 
 X, Y = make_regression(40, 3, noise=5, random_state=0)
 LINEAR = ["evaluate", "penguins.csv", "--target", "sex", "--model", "linear", "--resamples", "4", "--json"]
+LINEAR += ["--method", "subsample"]
 
 
 def stored(model, x=X, **options):
@@ -33,12 +34,12 @@ def stored(model, x=X, **options):
 
 def test_only_what_is_new_is_fitted(cli, steered):
     first = cli(*steered, "--json", "--jobs", 1)
-    assert (first.counts, len(calls())) == ((100, 0, 0), 100)
+    assert (first.counts, len(calls())) == ((101, 0, 0), 101)
     again = cli(*steered, "--json")
-    assert (again.counts, again.json["metrics"]) == ((0, 100, 0), first.json["metrics"])
-    assert cli(*steered, "--json", "--metric", "brier", "--level", 0.9, "--positive", "female").counts == (0, 100, 0)
+    assert (again.counts, again.json["metrics"]) == ((0, 101, 0), first.json["metrics"])
+    assert cli(*steered, "--json", "--metric", "brier", "--level", 0.9, "--positive", "female").counts == (0, 101, 0)
     more = cli(*steered, "--json", "--resamples", 200)
-    assert (more.counts, len(calls())) == ((100, 100, 0), 200)
+    assert (more.counts, len(calls())) == ((100, 101, 0), 201)
     assert more.json["metrics"] == cli(*steered, "--json", "--resamples", 200, "--store", "other").json["metrics"]
 
 

@@ -19,9 +19,9 @@ def test_json_has_the_promised_shape_and_the_numbers_of_the_python_api(cli, peng
     result = bootjack.evaluate("linear", table.drop(columns="sex"), table.sex)
     assert output.status == 0
     assert output.json["metrics"] == result.to_dict()["metrics"]
-    assert output.json["fits"] == {"planned": 25, "fitted": 25, "cached": 0, "failed": 0}
+    assert output.json["fits"] == {"planned": 30, "fitted": 30, "cached": 0, "failed": 0}
     assert output.json["features"] == [name for name in penguins if name != "sex"]
-    expected = {"status": "complete", "task": "binary", "rows": 333, "method": "subsample", "positive": "male"}
+    expected = {"status": "complete", "task": "binary", "rows": 333, "method": "repeated-kfold", "positive": "male"}
     assert expected.items() <= output.json.items()
     assert list(result.metrics) == list(output.json["metrics"]["accuracy"])
 
@@ -29,7 +29,7 @@ def test_json_has_the_promised_shape_and_the_numbers_of_the_python_api(cli, peng
 def test_the_table_says_what_the_interval_means_and_show_repeats_it(cli, penguins):
     printed = cli(*SEX, "--model", "linear", "--level", 0.9).stdout
     assert "90% interval" in printed
-    assert "fitted on all the rows" in printed
+    assert "fitted on all the rows" in " ".join(printed.split())
     assert "positive is male" in printed
     [run] = cli("runs", "--json").json["runs"]
     assert f"{run['metrics']['accuracy']['lower']:.4f} to" in printed
@@ -139,13 +139,13 @@ def test_the_example_studies_find_skill(cli, name):
 def test_a_dry_run_counts_the_fits_and_writes_nothing(cli, steered):
     Path("slow").touch()
     plan = cli(*steered, "--jobs", 1, "--dry-run", "--json").json
-    assert (plan["fits"]["planned"], plan["fits"]["cached"]) == (100, 0)
+    assert (plan["fits"]["planned"], plan["fits"]["cached"]) == (101, 0)
     assert plan["likely_seconds"] >= 100 * 0.2
     assert not Path(".bootjack").exists()
     Path("slow").unlink()
     cli(*steered, "--resamples", 5, "--jobs", 1)
     printed = cli(*steered, "--dry-run").stdout
-    assert "100 planned, 5 of them cached" in printed
+    assert "101 planned, 6 of them cached" in printed
     assert "bill_length_mm" in printed
 
 
@@ -160,7 +160,7 @@ def test_long_work_shows_the_time_left_on_a_terminal(steered):
             while chunk := os.read(ours, 4096):
                 shown += chunk
     os.close(ours)
-    assert b"/12" in shown
+    assert b"/13" in shown
     assert b"0:00:0" in shown
     assert len(calls()) >= 12
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from bootjack.study import PredictionStudy, Study
+from bootjack.study import ComparisonStudy, PredictionStudy, Study
 
 
 def blocks(page, language):
@@ -36,7 +36,7 @@ def test_the_readme_shows_real_output(cli, penguins):
 def test_study_examples_run_and_the_store_can_be_read_as_shown(cli, penguins):
     for study in blocks("docs/cli.md", "yaml"):
         Path("study.yaml").write_text(study)
-        assert cli("evaluate", "study.yaml").status == 0
+        assert cli("compare" if "models:" in study else "evaluate", "study.yaml").status == 0
     names = {}
     exec(blocks("docs/store.md", "python")[0], names)
     assert {"resample", "row", "prediction"} <= set(names["predictions"])
@@ -52,10 +52,12 @@ def test_the_example_of_a_users_model_runs(cli, penguins):
 def test_every_study_key_and_note_code_is_documented():
     manual = (ROOT / "docs/cli.md").read_text() + (ROOT / "docs/predictions.md").read_text()
     source = "".join(path.read_text() for path in (ROOT / "src/bootjack").rglob("*.py"))
-    codes = re.findall(r'(?:code=|_concerns?[(\[])"([a-z-]+)"', source)
+    codes = re.findall(r'(?:code=|Withheld\(|_concerns?[(\[])"([a-z-]+)"', source)
     assert len(codes) > 10
     assert [
-        name for name in [*Study.model_fields, *PredictionStudy.model_fields, *codes] if f"`{name}`" not in manual
+        name
+        for name in [*Study.model_fields, *PredictionStudy.model_fields, *ComparisonStudy.model_fields, *codes]
+        if f"`{name}`" not in manual
     ] == []
 
 

@@ -17,7 +17,8 @@ import bootjack
 
 @pytest.fixture
 def study(steered):
-    return [*steered, "--resamples", 30, "--json"]
+    """30 fits, with the one on all the rows."""
+    return [*steered, "--resamples", 29, "--json"]
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_a_lone_resample_that_crashes_again_does_not_take_the_rerun_with_it(cli,
     cli("rerun", "latest")
     min(Path(".bootjack/fits").rglob("*.parquet")).unlink()
     Path("crash").write_text("0123")
-    assert run_command("rerun", "latest", "--json").counts == (0, 1, 1)
+    assert run_command("rerun", "latest", "--json").counts == (0, 2, 1)
 
 
 def test_a_rerun_keeps_parameters_that_json_cannot(cli, penguins):
@@ -148,6 +149,6 @@ def test_a_run_from_python_can_be_rerun_only_if_it_named_its_model(cli, penguins
     for features in (x, x.to_numpy()):
         named = bootjack.evaluate("linear", features, y, groups=table.island, store=".bootjack")
         again = cli("rerun", named.run, "--json")
-        assert (again.counts, again.json["metrics"]) == ((0, 25, 0), named.to_dict()["metrics"])
+        assert (again.counts, again.json["metrics"]) == ((0, 30, 0), named.to_dict()["metrics"])
     refused = cli("rerun", bootjack.evaluate(Ridge(), x, y, store=".bootjack").run)
     assert (refused.status, "repeat that call" in refused.stderr) == (2, True)

@@ -63,14 +63,14 @@ def test_failed_resamples_fail_the_flow_and_its_rerun_fits_only_them(cli, server
     assert "out of luck" in flow_run["state"]["message"]
     assert "Traceback" not in first.stderr
     chain = dict.fromkeys(["load data", "draw resamples", "aggregate"], "Completed")
-    fits = {f"fit {k}": "Failed" if k in failed else "Completed" for k in range(10)}
+    fits = {f"fit {k}": "Failed" if k in failed else "Completed" for k in range(11)}
     assert server.task_states(flow_run) == chain | fits
 
     Path("broken").unlink()
     again = run_command("rerun", first.json["run"], "--json", **server.environment)
     flow_run = server.latest_flow_run()
     assert (again.status, again.json["metrics"], flow_run["state_name"]) == (0, undisturbed, "Completed")
-    fits = {f"fit {k}": "Completed" if k in failed else "Cached" for k in range(10)}
+    fits = {f"fit {k}": "Completed" if k in failed else "Cached" for k in range(11)}
     assert fits.items() <= server.task_states(flow_run).items()
 
 
@@ -82,6 +82,18 @@ def test_the_predict_flow_writes_what_a_local_run_writes(cli, server, penguins):
     assert [run["route"] for run in flow.json["runs"]] == ["prefect"] * 2
     assert artefacts("flow") == artefacts("local")
     assert Path("flow-max_features=3.csv").read_text() == Path("local-max_features=3.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    "study", [["compare", "--model", "linear", "--model", "xgboost"], ["evaluate", "--precision", 0.002]]
+)
+def test_comparisons_and_added_resamples_are_the_same_as_flows(cli, server, penguins, study):
+    study = [*study, "penguins.csv", "--target", "sex", "--json"]
+    local, flow = cli(*study, "--store", "local").json, run_command(*study, **server.environment).json
+    assert (flow["route"], flow["fits"]["fitted"] > 30) == ("prefect", True)
+    assert [flow.get(key) for key in ("fits", "metrics", "differences")] == [
+        local.get(key) for key in ("fits", "metrics", "differences")
+    ]
 
 
 def test_ctrl_c_ends_a_flow_and_keeps_its_fits(cli, server, steered):
@@ -149,8 +161,10 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     deployments = {deployment["name"]: deployment["id"] for deployment in server.post("deployments/filter")}
     store = str(tmp_path / ".bootjack")
     study = {"data": str(tmp_path / "penguins.csv"), "target": "sex", "model": "linear", "store": store}
+    compared = {key: value for key, value in study.items() if key != "model"} | {"models": {"a": {"model": "linear"}}}
     for name, parameters, counts in [
-        ("evaluate", {"study": study}, (25, 0, 0)),
+        ("evaluate", {"study": study}, (30, 0, 0)),
+        ("compare", {"study": compared}, (30, 30, 0)),
         ("predict", {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j"}}, (25, 0, 0)),
         ("rerun", {"run": "latest", "store": store}, (0, 25, 0)),
     ]:

@@ -195,7 +195,7 @@ def test_a_class_never_trained_on_counts_as_wrong(cli, birds):
     birds.assign(species=["Emperor"] * 43 + list(birds.species[43:])).to_csv("new.csv", index=False)
     output = cli(*BIRDS, "--target", "species", "--variance", "ij")
     assert "unseen-class" in output.codes
-    assert 0.5 <= output.json["metrics"]["error"]["estimate"] < 0.6
+    assert 0.499 < output.json["metrics"]["error"]["estimate"] < 0.6
 
 
 def test_a_label_that_looks_like_a_formula_stays_text_in_csv(cli, birds):

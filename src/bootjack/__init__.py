@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bootjack.errors import FitError, IncompleteRunWarning, InputError, NegativeVarianceWarning
 
 if TYPE_CHECKING:
-    from bootjack.api import evaluate
+    from bootjack.api import compare, evaluate
     from bootjack.forests.estimator import ForestVariance
     from bootjack.resampling.splitter import Bootstrap
     from bootjack.result import Evaluation
@@ -21,6 +21,7 @@ __all__ = [
     "IncompleteRunWarning",
     "InputError",
     "NegativeVarianceWarning",
+    "compare",
     "evaluate",
     "jackknife_variance",
 ]
@@ -30,6 +31,7 @@ _HOMES = {
     "Bootstrap": "bootjack.resampling.splitter",
     "Evaluation": "bootjack.result",
     "ForestVariance": "bootjack.forests.estimator",
+    "compare": "bootjack.api",
     "evaluate": "bootjack.api",
     "jackknife_variance": "bootjack.statistics.jackknife_variance",
 }

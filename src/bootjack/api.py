@@ -1,20 +1,24 @@
 """The Python interface."""
 
+import inspect
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bootjack.errors import FitError, IncompleteRunWarning
-from bootjack.result import Evaluation
+from bootjack.errors import FitError, IncompleteRunWarning, InputError, unknown
+from bootjack.records import Summary
+from bootjack.result import ComparisonResult, Evaluation
 from bootjack.stages.chain import run_here
-from bootjack.stages.load import load_objects
+from bootjack.stages.compare import plan_comparison
+from bootjack.stages.load import load_objects, with_task_of
 from bootjack.stages.metric_choice import Wanted
+from bootjack.stages.run import Run
 from bootjack.store.store import Store
-from bootjack.study import GENERATED_TARGET, Study, build_study
+from bootjack.study import BASELINE, GENERATED_TARGET, Study, build_study, with_baseline
 
 
 def evaluate(
@@ -28,6 +32,9 @@ def evaluate(
     metrics: Wanted | Sequence[Wanted] | None = None,
     level: float = 0.95,
     groups: Any = None,
+    weights: Any = None,
+    times: Any = None,
+    precision: float | None = None,
     task: str | None = None,
     positive: Any = None,
     params: Mapping[str, Any] | None = None,
@@ -43,12 +50,15 @@ def evaluate(
             "package.module:Name". It is cloned, never fitted itself.
         X: A DataFrame, array or sparse matrix. Rows are matched with y by position.
         y: One class or number for each row.
-        method: "auto" or "subsample", which give an interval; "bootstrap", "kfold" or "jackknife".
-        resamples: Default 100 for the bootstrap, 25 for subsampling.
-        folds: For kfold; default 10.
+        method: "auto", "bootstrap", "kfold", "jackknife", "subsample", "conservative-z" or "rolling".
+        resamples: Default 30 for auto, 100 for the bootstrap, 25 for subsampling.
+        folds: Default 10 for kfold, 5 for rolling.
         metrics: Names, or functions of (y_true, y_pred). The default depends on the task.
         level: The confidence level of intervals.
         groups: A label for each row. Rows with one label are always trained on, or held out, together.
+        weights: A weight for each row, used in the fits and the metrics.
+        times: A date or number for each row. No fit then trains on the future.
+        precision: In place of resamples: add them until the first metric's Monte Carlo error is below this.
         task: "classification" or "regression", where neither the model nor y settles it.
         positive: The positive one of two classes. Default: the last in sorted order.
         params: Parameters to set on the model.
@@ -61,36 +71,84 @@ def evaluate(
         InputError: The data or an option cannot be used. Nothing was fitted.
         FitError: No resample could be fitted. If only some fail, an IncompleteRunWarning is issued instead.
     """
+    options: dict[str, Any] = {
+        "method": method,
+        "resamples": resamples,
+        "folds": folds,
+        "level": level,
+        "task": task,
+        "seed": seed,
+    }
+    options |= {"positive": positive, "precision": precision, "refresh": refresh, "params": params}
+    rows = {"groups": groups, "weights": weights, "times": times}
+    run = _load(model, X, y, _open(store), {}, metrics=metrics, n_jobs=n_jobs, **rows, **options)
+    _check_finished(run_here(run), [run])
+    return Evaluation(run.store, run.manifest)
+
+
+def compare(
+    models: Mapping[str, Any], X: Any, y: Any, *, store: str | os.PathLike[str] | None = None, **options: Any
+) -> ComparisonResult:
+    """Compare models on the same resamples, with each other and with a no-skill baseline.
+
+    Args:
+        models: A label for each model, which is anything that `evaluate` takes.
+        options: Those of `evaluate`, less `params` and `precision`. With a store, the two share their fits.
+    """
+    if not isinstance(models, Mapping) or not models:
+        raise InputError('models must give each model a label, as in {"a": model_a, "b": model_b}.')
+    known = [name for name in inspect.signature(evaluate).parameters if name not in {"model", "params", "precision"}]
+    for name in options:
+        if name not in known:
+            raise unknown("option", name, known)
+    opened = _open(store)
+    runs: dict[str, Run] = {}
+    for label, model in with_baseline(models, BASELINE).items():
+        runs[str(label)] = _load(model, X, y, opened, runs, **options)
+    comparison = plan_comparison(runs)
+    _check_finished(run_here(comparison), runs.values())
+    evaluations = {label: Evaluation(opened, run.manifest) for label, run in runs.items()}
+    return ComparisonResult(comparison.manifest.summary, evaluations)
+
+
+def _open(store: str | os.PathLike[str] | None) -> Store:
+    return Store(None if store is None else os.fspath(store))
+
+
+def _load(
+    model: Any,
+    X: Any,
+    y: Any,
+    store: Store,
+    rivals: Mapping[str, Run],
+    metrics: Any = None,
+    params: Mapping[str, Any] | None = None,
+    n_jobs: int | None = -1,
+    **options: Any,
+) -> Run:
     wanted = [] if metrics is None else [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
     taken = {str(name) for name in getattr(X, "columns", [])}
-    study = build_study(
-        Study,
-        {
-            "data": "(Python objects)",
-            "target": _free_name(y, GENERATED_TARGET, taken),
-            "group": None if groups is None else _free_name(groups, "group", taken),
-            "model": model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__),
-            "params": {name: v.item() if isinstance(v, np.generic) else v for name, v in (params or {}).items()},
-            "metrics": [item if isinstance(item, str) else getattr(item, "__name__", "custom") for item in wanted],
-            "method": method,
-            "resamples": resamples,
-            "folds": folds,
-            "level": level,
-            "task": task,
-            "positive": positive,
-            "seed": seed,
-            "jobs": 1 if n_jobs is None else n_jobs,
-            "refresh": refresh,
-            "python_path": [str(Path.cwd())],
-        },
-    )
-    run = load_objects(study, Store(None if store is None else os.fspath(store)), model, X, y, groups, wanted)
-    summary = run_here(run)
-    if not summary.fits.finished:
-        raise FitError(summary.shortfall())
+    roles = {role: options.pop(f"{role}s", None) for role in ("group", "weight", "time")}
+    roles = {role: values for role, values in roles.items() if values is not None}
+    settings = {
+        "data": "(Python objects)",
+        "target": _free_name(y, GENERATED_TARGET, taken),
+        **{role: _free_name(values, role, taken) for role, values in roles.items()},
+        "model": model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__),
+        "params": {name: v.item() if isinstance(v, np.generic) else v for name, v in (params or {}).items()},
+        "metrics": [item if isinstance(item, str) else getattr(item, "__name__", "custom") for item in wanted],
+        "jobs": 1 if n_jobs is None else n_jobs,
+        "python_path": [str(Path.cwd())],
+    }
+    return load_objects(with_task_of(rivals, build_study(Study, settings | options)), store, model, X, y, roles, wanted)
+
+
+def _check_finished(summary: Summary, runs: Iterable[Run]) -> None:
+    for run in runs:
+        if all(metric.undefined is None for metric in run.manifest.summary.metrics.values()):
+            raise FitError(run.manifest.summary.shortfall())
     if summary.status == "incomplete":
-        warnings.warn(summary.shortfall(), IncompleteRunWarning, stacklevel=2)
-    return Evaluation(run.store, run.manifest)
+        warnings.warn(summary.shortfall(), IncompleteRunWarning, stacklevel=3)
 
 
 def _free_name(column: Any, default: str, taken: set[str]) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 from bootjack import telemetry
 from bootjack.errors import InputError
 from bootjack.records import Summary
-from bootjack.study import PredictionStudy, Study
+from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy
 
 telemetry.opt_out()
 # The command line prints its own account of a run. The server still gets every log line.
@@ -31,12 +31,15 @@ class Flows:
     def __init__(self, embedded: bool) -> None:
         self._embedded = embedded
 
-    def study(self, study: Study | PredictionStudy) -> list[Summary]:
+    def study(self, study: AnyStudy) -> list[Summary]:
+        from bootjack.flows.compare import compare
         from bootjack.flows.evaluate import evaluate
         from bootjack.flows.predict import predict
 
         if isinstance(study, PredictionStudy):
             return self._summaries(predict(study, return_state=True))
+        if isinstance(study, ComparisonStudy):
+            return self._summaries(compare(study, return_state=True))
         return self._summaries(evaluate(study, return_state=True))
 
     def rerun(self, run: str, store: str | None, jobs: int | None, batch_size: int | None) -> list[Summary]:
@@ -53,7 +56,7 @@ class Flows:
             result = error.summaries
         summaries = [result] if isinstance(result, Summary) else list(result)
         if self._embedded:
-            _await_task_records(state.state_details.flow_run_id, len(summaries))
+            _await_task_records()
         return summaries
 
 
@@ -141,19 +144,20 @@ def _drain_clients() -> None:
     EventsWorker.drain_all(timeout=5)
 
 
-def _await_task_records(flow_run: Any, runs: int) -> None:
+def _await_task_records() -> None:
     """The server records tasks some time after they end, and would drop the rest if stopped now."""
     from prefect.client.orchestration import get_client
     from prefect.client.schemas import filters
 
-    of_this_flow = filters.FlowRunFilter(id=filters.FlowRunFilterId(any_=[flow_run]))
-    # Records are taken in order, and aggregation is the last task of a run.
-    last = filters.TaskRunFilter(name=filters.TaskRunFilterName(any_=["aggregate"]))
+    from bootjack.tasks.handles import latest_closing_task
+
+    # Records are taken in order, so the last task's stands for all.
+    last = filters.TaskRunFilter(id=filters.TaskRunFilterId(any_=list(latest_closing_task)))
     deadline = time.monotonic() + _RECORD_SECONDS
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
-            tasks = client.read_task_runs(flow_run_filter=of_this_flow, task_run_filter=last)
-            if sum(task.state is not None and task.state.is_final() for task in tasks) >= runs:
+            tasks = client.read_task_runs(task_run_filter=last)
+            if any(task.state is not None and task.state.is_final() for task in tasks):
                 return
             time.sleep(0.1)
 

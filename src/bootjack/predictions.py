@@ -16,6 +16,10 @@ class Target:
     truth: np.ndarray  # positions in `classes`, or floats
     classes: np.ndarray  # sorted; empty for regression
     positive: int | None = None  # a position in `classes`, for two classes only
+    weights: np.ndarray | None = None
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
     @property
     def task(self) -> Task:

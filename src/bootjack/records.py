@@ -33,6 +33,17 @@ class MetricSummary(BaseModel):
     resample_mean: float | None = None
     resample_sd: float | None = None
     undefined: int | None = None  # resamples in which the metric has no value
+    monte_carlo_error: float | None = None
+    apparent: float | None = None  # this and the next two are the bootstrap's
+    point632: float | None = None
+    point632_plus: float | None = None
+
+
+class InfluentialRow(BaseModel):
+    row: int
+    metric: str
+    effect: float  # what the row adds to the estimate
+    share: float  # of the estimate's variance
 
 
 class ErrorGroup(BaseModel):
@@ -70,22 +81,24 @@ class DryRun(Setup):
 class Summary(Setup):
     """The answer: what `--json` prints."""
 
-    command: Literal["evaluate", "predict"] = "evaluate"
+    command: Literal["evaluate", "predict", "compare"] = "evaluate"
     run: str
     status: Literal["complete", "incomplete"] = "incomplete"
     route: str | None = None
     parent: str | None = None
     fits: FitCounts = FitCounts()
     metrics: dict[str, MetricSummary] = {}
+    interval_for: str | None = None
+    influential_rows: list[InfluentialRow] = []
     errors: list[ErrorGroup] = []
     notes: list[Note] = []
 
     def shortfall(self) -> str:
         """Why the run is incomplete, in one sentence."""
-        basis = f"{self.fits.finished:,} of {counted(self.fits.planned, 'resample')}"
+        basis = f"{self.fits.finished:,} of {counted(self.fits.planned, 'fit')}"
         if not self.errors:
             return f"Run {self.run} has not finished."
-        start = f"The numbers rest on {basis}" if self.fits.finished else f"Stopped with {basis} fitted"
+        start = f"The numbers rest on {basis}" if self.fits.finished else f"Stopped with {basis} made"
         return f"{start}; {self.fits.failed:,} failed, most often with {self.errors[0].message}"
 
 
@@ -110,6 +123,30 @@ class PredictionSummary(Summary):
     table: str | None = None  # the predictions in the store
     variance: VarianceSummary = VarianceSummary()
     outcome_coverage: float | None = None
+
+
+class Difference(BaseModel):
+    a: str
+    b: str
+    metric: str
+    estimate: float | None = None  # of a - b
+    lower: float | None = None
+    upper: float | None = None
+    verdict: str
+
+
+class ComparisonSummary(Summary):
+    command: Literal["compare"] = "compare"
+    runs: dict[str, str]  # each model's own evaluation
+    models: dict[str, dict[str, MetricSummary]] = {}
+    differences: list[Difference] = []
+    verdict: str | None = None
+
+
+class ComparisonManifest(BaseModel):
+    created: datetime
+    study: Study | PredictionStudy  # that of the first model
+    summary: ComparisonSummary
 
 
 class Manifest(BaseModel):

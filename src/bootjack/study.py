@@ -4,18 +4,19 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from bootjack.errors import InputError, unknown
 
-Method = Literal["auto", "bootstrap", "jackknife", "kfold", "subsample"]
+Method = Literal["auto", "bootstrap", "conservative-z", "jackknife", "kfold", "repeated-kfold", "rolling", "subsample"]
 VarianceMethod = Literal["auto", "ij", "ij-u", "j", "j-u", "mean-u"]
 GeneratorName = Literal["make_classification", "make_regression"]
 
 MAX_RESAMPLES = 100_000
 GENERATED_TARGET = "target"
+BASELINE = "baseline"
 _MODELS = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, or package.module:Name."
 
 
@@ -37,8 +38,6 @@ class BaseStudy(BaseModel):
         description="A CSV or Parquet file, package.module:function returning a DataFrame, or a generator."
     )
     target: str | None = Field(None, description="The column to predict.")
-    model: str = Field("xgboost", description=_MODELS)
-    params: dict[str, Any] = Field(default_factory=dict, description="The model's parameters.")
     task: Literal["classification", "regression"] | None = Field(
         None, description="Whether the target is a class or a number. Inferred when left empty."
     )
@@ -47,7 +46,7 @@ class BaseStudy(BaseModel):
         None,
         ge=2,
         le=MAX_RESAMPLES,
-        description="Default: 25 for subsample, 100 for bootstrap; to predict, 500 trees or 100 other models.",
+        description="Default: 30 for auto, 25 for subsample, 100 for bootstrap; predict has 500 trees or 100 models.",
     )
     metrics: list[str] = Field(
         default_factory=list, description="Metric names or package.module:function. Default: by task."
@@ -64,6 +63,14 @@ class BaseStudy(BaseModel):
     python_path: list[str] = Field(
         default_factory=list, description="Folders that hold your own model, loader or metric modules."
     )
+
+    def roles(self) -> dict[str, str]:
+        """Role -> column, for the columns that describe rows but are not features."""
+        return {} if self.group is None else {"group": self.group}
+
+    def expanded(self) -> list[Self]:
+        """The studies to make a run for."""
+        return [self]
 
     @field_validator("metrics", "drop", "keep", "python_path", mode="before")
     @classmethod
@@ -83,18 +90,64 @@ class BaseStudy(BaseModel):
         return value
 
 
-class Study(BaseStudy):
+class OneModelStudy(BaseStudy):
+    model: str = Field("xgboost", description=_MODELS)
+    params: dict[str, Any] = Field(default_factory=dict, description="The model's parameters.")
+
+
+class ResamplingStudy(BaseStudy):
+    method: Method = Field("auto", description="How rows are held out. auto has the best-tested interval.")
+    folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description="Default: 10 for kfold, 5 for rolling.")
+    weight: str | None = Field(None, description="A column of row weights, for the fits and the metrics.")
+    time: str | None = Field(None, description="A column of dates or numbers. No fit then trains on the future.")
+
+    def roles(self) -> dict[str, str]:
+        return super().roles() | {role: name for role in ("weight", "time") if (name := getattr(self, role))}
+
+
+class Study(ResamplingStudy, OneModelStudy):
     """What to evaluate, and how."""
 
-    method: Method = Field("auto", description="How rows are held out. auto gives an interval.")
-    folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description="For kfold. Default: 10.")
-
-    def expanded(self) -> list["Study"]:
-        """The studies to make a run for."""
-        return [self]
+    precision: float | None = Field(
+        None, gt=0, description="In place of resamples: add them until the Monte Carlo error is below this."
+    )
 
 
-class PredictionStudy(BaseStudy):
+class Contender(BaseModel):
+    """One model of a comparison."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: str = Field(description=_MODELS)
+    params: dict[str, Any] = Field(default_factory=dict, description="Its parameters.")
+
+
+class ComparisonStudy(ResamplingStudy):
+    """Models to compare on the same resamples. A no-skill baseline joins them."""
+
+    models: dict[str, Contender] = Field(min_length=1, description="A label for each model.")
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _names_are_models(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            value = {f"{name} ({n + 1})" if name in value[:n] else str(name): name for n, name in enumerate(value)}
+        if not isinstance(value, dict):
+            return value
+        for spec in value.values():
+            for key in spec if isinstance(spec, dict) else []:
+                if key not in Contender.model_fields:
+                    raise ValueError(f"a model has the keys model and params, not {key!r}")
+        return {label: {"model": spec} if isinstance(spec, str) else spec for label, spec in value.items()}
+
+    def evaluations(self) -> dict[str, Study]:
+        """By label, with the baseline last."""
+        shared = {name: getattr(self, name) for name in ResamplingStudy.model_fields}
+        models = with_baseline(self.models, Contender(model=BASELINE))
+        return {label: Study(**shared, model=spec.model, params=spec.params) for label, spec in models.items()}
+
+
+class PredictionStudy(OneModelStudy):
     """What to predict, with a standard error for each row."""
 
     model: str = Field("random-forest", description=f"A forest, or any other model to bag: {_MODELS}")
@@ -108,7 +161,7 @@ class PredictionStudy(BaseStudy):
         default_factory=dict, max_length=1, description="One parameter, and the values to make a run for."
     )
 
-    def expanded(self) -> list["PredictionStudy"]:
+    def expanded(self) -> list[Self]:
         """A study for each value of the sweep, each with an output file of its own."""
         studies = []
         for name, values in self.sweep.items():
@@ -121,7 +174,14 @@ class PredictionStudy(BaseStudy):
         return studies or [self]
 
 
+AnyStudy = Study | PredictionStudy | ComparisonStudy
 S = TypeVar("S", bound=BaseStudy)
+
+
+def with_baseline(models: Mapping[str, Any], default: Any) -> dict[str, Any]:
+    """The baseline comes last. A model that has its label takes its place."""
+    others = {label: model for label, model in models.items() if label != BASELINE}
+    return others | {BASELINE: models.get(BASELINE, default)}
 
 
 def build_study(kind: type[S], settings: Mapping[str, Any]) -> S:
@@ -143,7 +203,7 @@ def _validated(model: type[BaseModel], settings: Mapping[str, Any]) -> Any:
         return model.model_validate(settings)
     except ValidationError as error:
         problem = error.errors()[0]
-        key = str(problem["loc"][0])
+        key = str(problem["loc"][-1 if problem["type"] == "missing" else 0])
         if problem["type"] == "missing":
             raise InputError(f"The study does not give {key!r}.") from None
         if problem["type"] == "literal_error":

@@ -32,7 +32,7 @@ _MODELS = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, 
 
 
 def _study_options(command: Command) -> Command:
-    """The flags that evaluate and predict share."""
+    """The flags that every kind of study has."""
     options = [
         click.option("--param", "params", metavar="KEY=VALUE", multiple=True, help="A model parameter. Repeatable."),
         click.option("--task", metavar="TASK", help="classification or regression.  [default: inferred]"),
@@ -60,6 +60,25 @@ def _study_options(command: Command) -> Command:
         _prefect,
         _json,
     ]
+    return _with(options, command)
+
+
+def _resampling_options(command: Command) -> Command:
+    """The flags that evaluate and compare share."""
+    methods = "auto (the default), bootstrap, kfold, jackknife, subsample, conservative-z or rolling."
+    options = [
+        click.option("--method", metavar="NAME", help=methods),
+        click.option("--resamples", type=int, metavar="N", help="[default: 30; 100 for bootstrap, 25 for subsample]"),
+        click.option("--folds", type=int, metavar="K", help="[default: 10 for kfold, 5 for rolling]"),
+        click.option("--weight", metavar="COL", help="Row weights, for the fits and the metrics."),
+        click.option(
+            "--time", metavar="COL", help="Dates or numbers that order the rows. No fit trains on the future."
+        ),
+    ]
+    return _with(options, command)
+
+
+def _with(options: list[Any], command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
@@ -75,9 +94,8 @@ def cli() -> None:
 @_data
 @_target
 @click.option("--model", metavar="NAME", help=f"{_MODELS}  [default: xgboost]")
-@click.option("--method", metavar="NAME", help="auto (the default), subsample, bootstrap, kfold or jackknife.")
-@click.option("--resamples", type=int, metavar="N", help="[default: 25 for subsample, 100 for bootstrap]")
-@click.option("--folds", type=int, metavar="K", help="For kfold.  [default: 10]")
+@click.option("--precision", type=float, metavar="X", help="Add resamples until the Monte Carlo error is below X.")
+@_resampling_options
 @_study_options
 def evaluate(**flags: Any) -> int:
     """Estimate a model's performance on new data.
@@ -109,6 +127,22 @@ def predict(**flags: Any) -> int:
     from bootjack.study import PredictionStudy
 
     return _run_study(PredictionStudy, **flags)
+
+
+@cli.command()
+@_data
+@_target
+@click.option("--model", "models", metavar="[LABEL=]NAME", multiple=True, help=f"{_MODELS} Repeatable.")
+@_resampling_options
+@_study_options
+def compare(**flags: Any) -> int:
+    """Compare models on the same resamples, and with a no-skill baseline.
+
+    DATA is as for evaluate. Give a model a parameter by its label: --model deep=xgboost --param deep:max_depth=9
+    """
+    from bootjack.study import ComparisonStudy
+
+    return _run_study(ComparisonStudy, **flags)
 
 
 def _run_study(kind: Any, data: str, dry_run: bool, prefect: bool, as_json: bool, **flags: Any) -> int:
@@ -196,7 +230,7 @@ def main() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except (InputError, click.ClickException) as error:
-        from bootjack.wording import printable
+        from bootjack.wording.text import printable
 
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         click.echo(printable(message), err=True)

@@ -11,9 +11,11 @@ from typing import Any
 
 import click
 
-from bootjack import wording
-from bootjack.records import DryRun, Manifest, PredictionSummary, Summary
+from bootjack.records import ComparisonManifest, DryRun, Manifest, PredictionSummary, Summary
 from bootjack.study import Generator, store_location
+from bootjack.wording.prediction import plain_sweep
+from bootjack.wording.report import plain_dry_run, plain_report
+from bootjack.wording.text import number, printable, table
 
 
 @contextmanager
@@ -37,11 +39,11 @@ def print_outcomes(
     """There is one outcome, or one for each value of the parameter `swept`."""
     if as_json:
         dumps = [_as_data(outcome) for outcome in outcomes]
-        _print_json({"runs": dumps} if swept else dumps[0])
+        _print_json({"runs": dumps} if swept or len(dumps) > 1 else dumps[0])
     elif swept and (runs := [outcome for outcome in outcomes if isinstance(outcome, PredictionSummary)]):
-        click.echo(wording.plain_sweep(swept, runs))
+        click.echo(plain_sweep(swept, runs))
     else:
-        texts = [wording.plain_dry_run(o) if isinstance(o, DryRun) else wording.plain_report(o) for o in outcomes]
+        texts = [plain_dry_run(o) if isinstance(o, DryRun) else plain_report(o) for o in outcomes]
         click.echo("\n\n".join(texts))
     elsewhere = store is not None and Path(store).resolve() != Path(store_location(None)).resolve()
     for outcome in outcomes:
@@ -49,7 +51,7 @@ def print_outcomes(
             command = ["bootjack", "rerun", outcome.run, *(["--store", str(store)] if elsewhere else [])]
             lines = [outcome.shortfall()] if as_json else []
             for line in [*lines, f"To fit what is missing: {shlex.join(command)}"]:
-                click.echo(wording.printable(line), err=True)
+                click.echo(printable(line), err=True)
 
 
 def print_demo(summaries: list[Summary], as_json: bool) -> None:
@@ -59,36 +61,36 @@ def print_demo(summaries: list[Summary], as_json: bool) -> None:
     for position, summary in enumerate(summaries, start=1):
         title = "a standard error for each prediction" if summary.command == "predict" else f"the {summary.method}"
         click.secho(f"Example {position}: {title}", bold=True)
-        click.echo(wording.plain_report(summary) + "\n")
+        click.echo(plain_report(summary) + "\n")
     click.echo("Now try your own table: bootjack evaluate data.csv --target COLUMN")
 
 
-def print_runs(manifests: list[Manifest], store: str, as_json: bool) -> None:
+def print_runs(manifests: Sequence[Manifest | ComparisonManifest], store: str, as_json: bool) -> None:
     if as_json:
         runs = [{"created": m.created.isoformat(), "data": _source(m), **_as_data(m.summary)} for m in manifests]
         _print_json({"runs": runs})
     elif not manifests:
-        click.echo(wording.printable(f"There are no runs in {store}."))
+        click.echo(printable(f"There are no runs in {store}."))
     else:
         header = ["run (UTC)", "status", "data", "model", "method", "fits", "result"]
-        click.echo(wording.table([header, *map(_run_row, manifests)]))
+        click.echo(table([header, *map(_run_row, manifests)]))
 
 
-def _run_row(manifest: Manifest) -> list[str]:
+def _run_row(manifest: Manifest | ComparisonManifest) -> list[str]:
     summary = manifest.summary
-    results = [f"{name} {wording.number(metric.estimate)}" for name, metric in summary.metrics.items()]
+    results = [f"{name} {number(metric.estimate)}" for name, metric in summary.metrics.items()]
     return [
         summary.run,
         summary.status,
         Path(_source(manifest)).name,
         summary.model,
-        summary.method if summary.command == "evaluate" else f"predict, {summary.method}",
+        summary.method if summary.command == "evaluate" else f"{summary.command}, {summary.method}",
         f"{summary.fits.finished}/{summary.fits.planned}" if summary.fits.planned else "-",
         results[0] if results and summary.fits.finished else "-",
     ]
 
 
-def _source(manifest: Manifest) -> str:
+def _source(manifest: Manifest | ComparisonManifest) -> str:
     data = manifest.study.data
     return data.generator if isinstance(data, Generator) else data
 

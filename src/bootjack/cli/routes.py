@@ -3,19 +3,20 @@
 import os
 
 from bootjack.records import DryRun, Summary
-from bootjack.stages import dry_run as dry_run_stage
 from bootjack.stages.chain import run_here
+from bootjack.stages.dry_run import dry_runs
 from bootjack.stages.load import load_rerun, load_study
 from bootjack.store.runs import find_run
 from bootjack.store.store import Store
-from bootjack.study import PredictionStudy, Study, is_import_path, store_location
+from bootjack.study import AnyStudy, is_import_path, store_location
 
 
-def dry_run(study: Study | PredictionStudy) -> list[DryRun]:
-    return [dry_run_stage.dry_run(load_study(single, Store(study.store), write=False)) for single in study.expanded()]
+def dry_run(study: AnyStudy) -> list[DryRun]:
+    jobs = [load_study(single, Store(study.store), write=False) for single in study.expanded()]
+    return [plan for job in jobs for plan in dry_runs(job)]
 
 
-def run_study(study: Study | PredictionStudy, prefect: bool) -> list[Summary]:
+def run_study(study: AnyStudy, prefect: bool) -> list[Summary]:
     if not _as_flow(prefect):
         return [run_here(load_study(single, Store(study.store))) for single in study.expanded()]
     from bootjack import launch
@@ -39,7 +40,7 @@ def rerun(run: str, location: str | None, jobs: int | None, batch_size: int | No
         return flows.rerun(found, store.location, jobs, batch_size)
 
 
-def demo(studies: list[Study | PredictionStudy]) -> list[Summary]:
+def demo(studies: list[AnyStudy]) -> list[Summary]:
     from bootjack import launch
 
     with launch.connected() as flows:

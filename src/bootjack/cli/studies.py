@@ -4,8 +4,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from bootjack.errors import InputError
-from bootjack.study import PredictionStudy, S, Study, anchored, build_study, store_location
+from bootjack.errors import InputError, unknown
+from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy, S, Study, anchored, build_study, store_location
 from bootjack.yaml_text import UNREADABLE, from_yaml
 
 _DEMOS: dict[str, Any] = {"bootstrap.yaml": Study, "jackknife.yaml": Study, "forest.yaml": PredictionStudy}
@@ -27,14 +27,39 @@ def study_from(kind: type[S], data: str, flags: dict[str, Any]) -> S:
         settings = anchored(build_study(kind, _read_settings(path)), path.parent).model_dump()
     if given.keys() & {"new", "holdout"}:
         settings |= {"new": None, "holdout": None}  # either flag replaces the study's choice of rows
-    settings |= given | {"params": settings.get("params", {}) | params}
+    if "precision" in given or "resamples" in given:
+        settings = {key: value for key, value in settings.items() if key not in ("precision", "resamples")}
+    if kind is ComparisonStudy:
+        given["models"] = _contenders(given.get("models"), settings.get("models", {}), params)
+    else:
+        given["params"] = settings.get("params", {}) | params
+    settings |= given
     settings["store"] = store_location(settings.get("store"))
     return anchored(build_study(kind, settings), Path.cwd())
 
 
-def demo_studies(flags: dict[str, Any]) -> list[Study | PredictionStudy]:
+def demo_studies(flags: dict[str, Any]) -> list[AnyStudy]:
     folder = resources.files("bootjack.examples.studies")
     return [study_from(kind, str(folder / name), flags) for name, kind in _DEMOS.items()]
+
+
+def _contenders(flags: list[str] | None, of_study: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+    """--model [LABEL=]NAME replaces the study's models, and --param LABEL:KEY=VALUE adds to one's parameters."""
+    models = {} if flags else of_study
+    for flag in flags or []:
+        label, _, name = flag.rpartition("=")
+        label = label or name
+        models[f"{label} ({len(models) + 1})" if label in models else label] = {"model": name, "params": {}}
+    if not models:
+        raise InputError("Name the models to compare, each with its own --model.")
+    for key, value in params.items():
+        label, _, name = key.rpartition(":")
+        if not label:
+            raise InputError(f"Say which model the parameter is for, as in --param {next(iter(models))}:{key}=...")
+        if label not in models:
+            raise unknown("model label", label, models)
+        models[label]["params"][name] = value
+    return models
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

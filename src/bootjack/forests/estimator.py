@@ -28,7 +28,7 @@ from bootjack.statistics.jackknife_variance import BLOCK_CELLS, NAMED_METHODS, V
 from bootjack.statistics.outcome_interval import OutcomeIntervals, residual_rows
 from bootjack.statistics.prediction_errors import PredictionErrors
 from bootjack.statistics.variance_ratio import Ratio
-from bootjack.wording import negative_variance_sentence
+from bootjack.wording.prediction import negative_variance_sentence
 from bootjack.workers.pool import worker_count
 
 

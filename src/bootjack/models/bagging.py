@@ -26,11 +26,15 @@ def stored_outputs(target: Target) -> int:
 class BlockFitter:
     """A forest's members are its trees; any other model's are copies of the whole model."""
 
-    def __init__(self, model: Model, X: pd.DataFrame, target: Target, new: pd.DataFrame) -> None:
+    def __init__(
+        self, model: Model, X: pd.DataFrame, target: Target, new: pd.DataFrame, groups: np.ndarray | None
+    ) -> None:
         self._new_rows = np.arange(len(X), len(X) + len(new))
         self._outputs = stored_outputs(target)
         both = pd.concat([X, new], ignore_index=True)
-        self._member = (_Trees if is_forest(model.estimator) else _WholeModels)(model, both, target)
+        self._member = (
+            _Trees(model, both, target) if is_forest(model.estimator) else _WholeModels(model, both, target, groups)
+        )
         self.estimator, self.suits_threads = self._member.estimator, self._member.suits_threads
 
     def __call__(self, block: Block, seed: int) -> MemberPredictions:
@@ -46,8 +50,8 @@ class BlockFitter:
 
 
 class _WholeModels:
-    def __init__(self, model: Model, X: pd.DataFrame, target: Target) -> None:
-        self._fitter, self._classes = Fitter(model, X, target), len(target.classes)
+    def __init__(self, model: Model, X: pd.DataFrame, target: Target, groups: np.ndarray | None) -> None:
+        self._fitter, self._classes = Fitter(model, X, target, groups), len(target.classes)
         self.estimator, self.suits_threads = self._fitter.estimator, self._fitter.suits_threads
 
     def select(self, rows: np.ndarray) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Fitting a model on one resample, and predicting the rows that were held out."""
 
 import copy
+import inspect
 import re
+import sys
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +14,13 @@ from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer
 
 from bootjack.errors import InputError
+from bootjack.models.inner_validation import fit_steered, validating_parts, weight_argument, weighted_step
 from bootjack.models.outputs import constant_predictions, held_out_predictions
 from bootjack.models.parts import is_forest, is_xgboost, library_of, parts_of, unseeded_parts, use_one_thread
 from bootjack.models.preparation import NumericTable
 from bootjack.models.resolve import Model
 from bootjack.predictions import Predictions, Target
-from bootjack.resampling.resample import Resample
+from bootjack.resampling.resample import Resample, Whole
 
 # A user's model first gets the data as they are, so the fit equals the user's own wherever that works.
 # Tags cannot say what a Pipeline or a wrapper accepts; a refusal in these words earns it the remedy.
@@ -37,8 +40,11 @@ _FOREST_THREAD_ROWS = 2000
 class Fitter:
     """Holds a model and its data. It can be sent to another process, and called from several threads."""
 
-    def __init__(self, model: Model, X: Any, target: Target) -> None:
+    def __init__(
+        self, model: Model, X: Any, target: Target, groups: np.ndarray | None = None, times: np.ndarray | None = None
+    ) -> None:
         self._X, self._target, self._named = X, target, model.named
+        self._groups, self._times = groups, times
         self._config = sklearn.get_config()  # local to a thread, so it has to be carried
         self.estimator = copy.deepcopy(model.estimator)
         use_one_thread(self.estimator)
@@ -50,6 +56,10 @@ class Fitter:
             if (twin := lean_twin(self.estimator)) is not None:
                 self._template_for_arrays = twin, [twin] if twin.random_state is None else []
         parts = list(parts_of(self.estimator))
+        # A resample of unequal groups can have more rows than the table.
+        self._validates = bool(validating_parts(self.estimator, sys.maxsize)[0])
+        if target.weights is not None:
+            _check_takes_weights(self.estimator)
         self._picks_columns = any(map(_may_pick_columns, parts))
         self._remedies = {"recode"} if any(is_xgboost(part) for part in parts) else set()
         if self._named:
@@ -68,10 +78,12 @@ class Fitter:
             return len(self._target.truth) >= _FOREST_THREAD_ROWS
         return library_of(self.estimator) == "xgboost"
 
-    def __call__(self, resample: Resample, seed: int) -> Predictions:
+    def __call__(self, resample: Resample | Whole, seed: int) -> Predictions:
         return self.fit_predict(*resample.split(), seed)
 
     def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int) -> Predictions:
+        if self._times is not None:  # for a model that validates on its last rows
+            train = train[np.argsort(self._times[train], kind="stable")]
         present = np.array([], dtype=int)
         if self._target.task != "regression":
             present = np.flatnonzero(np.bincount(self._target.truth[train]))
@@ -120,10 +132,22 @@ class Fitter:
         estimator, unseeded = copy.deepcopy(self._template_for_arrays if is_array else self._template)
         for offset, part in enumerate(unseeded):
             part.random_state = seed + offset
-        estimator.fit(seen, y)
+        weights = None if self._target.weights is None else self._target.weights[train]
+        if self._validates:
+            units = train if self._groups is None else self._groups[train]
+            fit_steered(estimator, seen, y, weights, units if len(np.unique(units)) < len(units) else None, seed)
+        else:
+            estimator.fit(seen, y, **weight_argument(estimator, weights))
         return held_out_predictions(estimator, unseen, test, self._target, present, labels)
 
 
 def _may_pick_columns(part: Any) -> bool:
     is_own_step = hasattr(part, "transform") and library_of(part) != "sklearn"
     return is_own_step or isinstance(part, ColumnTransformer | FunctionTransformer)
+
+
+def _check_takes_weights(estimator: Any) -> None:
+    step = weighted_step(estimator)[1]
+    accepted = inspect.signature(step.fit).parameters.values()
+    if not any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in accepted):
+        raise InputError(f"{type(step).__name__} cannot be fitted with weights; use another model, or no weights.")

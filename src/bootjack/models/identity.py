@@ -65,7 +65,7 @@ def identify(model: Model, estimator: Any) -> Identity:
 
 
 def _preparation_sources() -> list[Path]:
-    names = ("bagging", "fitting", "lean_xgboost", "outputs", "parts", "preparation")
+    names = ("bagging", "fitting", "inner_validation", "lean_xgboost", "outputs", "parts", "preparation")
     return [Path(__file__).with_name(f"{name}.py") for name in names]
 
 

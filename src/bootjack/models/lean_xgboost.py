@@ -32,8 +32,8 @@ class LeanRegressor:
         self._params, self._rounds = wrapper.get_xgb_params(), wrapper.get_num_boosting_rounds()
         self.random_state = wrapper.random_state
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        matrix = xgboost.QuantileDMatrix(X, y, nthread=1)
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        matrix = xgboost.QuantileDMatrix(X, y, weight=sample_weight, nthread=1)
         self._booster = xgboost.Booster(self._params | {"random_state": self.random_state}, [matrix])
         for iteration in range(self._rounds):
             self._booster.update(matrix, iteration)
@@ -46,10 +46,10 @@ class LeanRegressor:
 class LeanClassifier(LeanRegressor):
     predicts_likeliest = True
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         if (classes := int(y.max()) + 1) > 2:
             self._params = self._params | {"objective": "multi:softprob", "num_class": classes}
-        return super().fit(X, y)
+        return super().fit(X, y, sample_weight)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         output = super().predict(X)

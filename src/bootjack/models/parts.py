@@ -56,9 +56,3 @@ def unseeded_parts(estimator: Any) -> list[Any]:
         if getattr(part, "random_state", 0) is None and not (is_xgboost(part) and "seed" in part.get_params())
     }
     return list(unseeded.values())
-
-
-def validates_inside(estimator: Any, rows: int) -> bool:
-    """Whether some part tunes itself on a split of its training rows."""
-    stopping = (True, "auto") if rows > 10_000 else (True,)  # where HistGradientBoosting's auto turns it on
-    return any(hasattr(part, "cv") or getattr(part, "early_stopping", None) in stopping for part in parts_of(estimator))

@@ -6,6 +6,8 @@ import numpy as np
 
 from bootjack.digest import digest
 
+UNUSED = -1
+
 
 @dataclass(frozen=True)
 class Resample:
@@ -14,15 +16,18 @@ class Resample:
     rows: int
     held_out: np.ndarray
     repeated: np.ndarray  # a row appears once for each copy after its first
+    unused: np.ndarray  # neither trained on nor held out
 
     @classmethod
     def from_counts(cls, counts: np.ndarray) -> "Resample":
+        """A count of UNUSED leaves the row out altogether."""
         positions = np.arange(len(counts), dtype=np.int32)
-        return cls(len(counts), positions[counts == 0], np.repeat(positions, np.maximum(counts - 1, 0)))
+        repeated = np.repeat(positions, np.maximum(counts - 1, 0))
+        return cls(len(counts), positions[counts == 0], repeated, positions[counts == UNUSED])
 
     def counts(self) -> np.ndarray:
         counts = np.bincount(self.repeated, minlength=self.rows) + 1
-        counts[self.held_out] = 0
+        counts[self.held_out] = counts[self.unused] = 0
         return counts
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:
@@ -30,4 +35,14 @@ class Resample:
         return np.repeat(np.arange(self.rows), self.counts()), self.held_out.astype(np.intp)
 
     def fingerprint(self) -> str:
-        return digest(self.rows, self.held_out, self.repeated)
+        return digest(self.rows, self.held_out, self.repeated, self.unused)
+
+
+@dataclass(frozen=True)
+class Whole:
+    """Every row both trained on and tested, which gives the apparent score."""
+
+    rows: int
+
+    def split(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.arange(self.rows), np.arange(self.rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_ROWS, _MODEL, _HALVES, _CALIBRATION, _HOLDOUT = range(1, 6)
+_ROWS, _MODEL, _HALVES, _CALIBRATION, _HOLDOUT, _APPARENT = range(1, 7)
 
 
 def row_generator(seed: int, k: int) -> np.random.Generator:
@@ -19,6 +19,10 @@ def holdout_generator(seed: int) -> np.random.Generator:
 
 def model_seed(seed: int, k: int) -> int:
     return _integer(seed, _MODEL, k)
+
+
+def apparent_seed(seed: int) -> int:
+    return _integer(seed, _APPARENT)
 
 
 def calibration_seed(seed: int, pair: int, side: int) -> int:

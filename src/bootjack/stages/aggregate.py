@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from bootjack.errors import counted
-from bootjack.predictions import Predictions
 from bootjack.records import ErrorGroup, FitCounts, MetricSummary, Note, PredictionSummary, Summary
 from bootjack.stages.ensemble import Ensemble
 from bootjack.stages.estimates import Estimator
@@ -15,6 +14,7 @@ from bootjack.stages.run import PredictionRun, Run
 from bootjack.stages.variances import write_predictions
 from bootjack.store.ledger import Entry, read_ledger
 from bootjack.store.runs import run_path, write_manifest
+from bootjack.wording.evaluation import INTERVAL_FOR
 
 Remarks = Counter[tuple[str, str]]  # (note code, detail) -> fits
 
@@ -47,18 +47,19 @@ def aggregate(run: Run) -> Summary:
 
 
 def _evaluate(run: Run, entries: list[Entry], summary: Summary, remarks: Remarks) -> list[Note]:
-    finished = [entry for entry in entries if entry.finished]
-
-    def predictions() -> Iterator[Predictions]:
-        fits = run.fits
-        for entry in finished:
-            held = fits.read(entry.file)
-            _tally(remarks, held.remarks)
-            yield held
-
-    estimator = Estimator(run, predictions())
-    summary.metrics = {name: estimator.summarise(name) for name in run.metrics}
+    finished = [entry for entry in entries[: summary.resamples] if entry.finished]
+    if not finished:
+        summary.metrics = {name: MetricSummary() for name in run.metrics}
+        return []
+    estimator = Estimator(run, finished)
+    own = next((run.fits.read(entry.file) for entry in entries[summary.resamples :] if entry.finished), None)
+    summary.metrics = {name: estimator.summarise(name, own) for name in run.metrics}
+    summary.influential_rows, summary.interval_for = estimator.influential_rows(), INTERVAL_FOR.get(summary.method)
+    for theirs in estimator.remarks.values():
+        _tally(remarks, theirs)
     _write_tables(run, finished, estimator.scores(), summary.metrics)
+    influence = {"row": np.arange(run.dataset.rows), **estimator.influence()}
+    run.store.write_table(run_path(run.id, "influence.parquet"), pa.table(influence))
     return estimator.notes()
 
 
@@ -102,7 +103,7 @@ def _fit_notes(counts: FitCounts, skipped: int) -> Iterator[Note]:
         message = f"The first fits all failed alike, so the other {untried:,} were not tried."
         yield Note(code="stopped-early", message=message)
     if 0 < counts.finished < counts.planned:
-        message = f"The numbers rest on {counts.finished:,} of {counted(counts.planned, 'resample')}."
+        message = f"The numbers rest on {counts.finished:,} of {counted(counts.planned, 'fit')}."
         yield Note(code="incomplete", message=message)
     if skipped:
         yield Note(code="nothing-held-out", message=f"Skipped {counted(skipped, 'resample')} that held nothing out.")

@@ -19,7 +19,7 @@ def draw_resamples(run: Run, store: Store | None = None) -> Work:
     with suppress(DamagedError):
         resamples = StoredResamples(store, path, dataset.rows)
     if resamples is None or len(resamples) != summary.resamples:
-        drawn = draw(method, summary.resamples, summary.seed, dataset.rows, dataset.groups)
+        drawn = draw(method, summary.resamples, summary.seed, dataset.rows, dataset.groups, dataset.times)
         write_resamples(store, path, drawn)
         resamples = StoredResamples(store, path, dataset.rows)
     if isinstance(run, PredictionRun):

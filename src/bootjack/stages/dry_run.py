@@ -3,6 +3,7 @@
 import math
 
 from bootjack.records import DryRun, FitCounts, Note, Setup
+from bootjack.stages.compare import Comparison
 from bootjack.stages.draw import draw_resamples
 from bootjack.stages.fit import open_pool, survey
 from bootjack.stages.run import Run
@@ -11,7 +12,11 @@ from bootjack.workers.attempt import Attempt
 from bootjack.workers.pool import worker_count
 
 
-def dry_run(run: Run) -> DryRun:
+def dry_runs(job: Run | Comparison) -> list[DryRun]:
+    return [_dry_run(run) for run in (job.runs.values() if isinstance(job, Comparison) else [job])]
+
+
+def _dry_run(run: Run) -> DryRun:
     """The time is worked out from one trial fit, which is not kept."""
     work = draw_resamples(run, Store(None))
     entries = survey(run, work)

@@ -1,60 +1,101 @@
-"""Which estimate and interval each method gives for each metric, and what the reader must be told of them."""
+"""A run's stored predictions as estimates and intervals, and what the reader must be told of them."""
 
-import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from bootjack.errors import counted, listing, one_line
-from bootjack.predictions import Predictions, Target
-from bootjack.records import MetricSummary, Note
-from bootjack.resampling.schemes import subsample_test_size
-from bootjack.stages.metric_choice import jackknife_refusal, reportable
+from bootjack.errors import counted, listing
+from bootjack.predictions import Predictions
+from bootjack.records import InfluentialRow, MetricSummary, Note
+from bootjack.resampling.schemes import halving_plan, test_units
+from bootjack.stages.metric_choice import guarded, jackknife_refusal, reportable
 from bootjack.stages.run import Run
-from bootjack.statistics.corrected_t import corrected_t, weighted_by_size
-from bootjack.statistics.metrics import Metric, RowMetric, SetMetric
-from bootjack.statistics.scoreboard import Scoreboard
+from bootjack.statistics.assessment import Assessment, Withheld
+from bootjack.statistics.evidence import Fits
+from bootjack.statistics.point632 import blended
+from bootjack.statistics.standard_errors import Design, monte_carlo_error
+from bootjack.store.ledger import Entry
+from bootjack.store.resamples import StoredResamples
 
-_FEW_TEST_UNITS = 10
+# Predictions are gone through twice; up to this many are kept in between rather than read again.
+_KEPT_PREDICTIONS = 2_000_000
 
 
 class Estimator:
-    def __init__(self, run: Run, predictions: Iterable[Predictions]) -> None:
-        self._method, self._level = run.manifest.summary.method, run.study.level
-        self._dataset = run.dataset
+    """`entries` are finished resamples, at least one."""
+
+    def __init__(self, run: Run, entries: list[Entry]) -> None:
+        self._run, self._entries, self._fits = run, entries, run.fits
+        summary, dataset = run.manifest.summary, run.dataset
+        self._resamples = StoredResamples(run.store, run.manifest.resamples, dataset.rows)
+        self._kept: dict[str, Predictions] = {}
+        self._room = _KEPT_PREDICTIONS
+        self.remarks: dict[str, dict[str, list[str]]] = {}  # by file
         self._errors: dict[str, str] = {}
         self._concerns: dict[tuple[str, str], list[str]] = defaultdict(list)  # (code, wording) -> metrics
-        self._metrics = {name: guarded(name, metric, self._errors) for name, metric in run.metrics.items()}
-        scored = {name: m for name, m in self._metrics.items() if reportable(m, self._method)}
-        self._board = Scoreboard(scored, run.dataset.target)
-        self._pooled: list[Predictions] = []
-        for held in predictions:
-            self._board.add(held)
-            if self._method == "jackknife":
-                self._pooled.append(held)
+        metrics = {n: guarded(n, m, self._errors) for n, m in run.metrics.items() if reportable(m, summary.method)}
+        design = Design(
+            summary.method,
+            dataset.units,
+            dataset.groups,
+            test_units(summary.method, summary.resamples, dataset.units),
+            np.array([entry.resample for entry in entries]),
+            halving_plan(dataset.units)[1],
+        )
+        self.assessment = Assessment(metrics, dataset.target, design, self._read)
 
     def scores(self) -> dict[str, np.ndarray]:
-        nothing = [np.nan] * len(self._board.test_sizes)
-        return {name: np.array(self._board.scores.get(name, nothing), dtype=float) for name in self._metrics}
+        scores, nothing = self.assessment.board.scores, [np.nan] * len(self._entries)
+        return {name: np.array(scores.get(name, nothing), dtype=float) for name in self._run.metrics}
 
-    def summarise(self, name: str) -> MetricSummary:
-        metric = self._metrics[name]
-        if not self._board.test_sizes:
-            return MetricSummary()
-        if not reportable(metric, self._method):
+    def summarise(self, name: str, own: Predictions | None) -> MetricSummary:
+        """`own` are the full-data model's predictions of its own rows, if it was fitted."""
+        assessment, design = self.assessment, self.assessment.design
+        if name not in assessment.evidence:
             self._concerns["jackknife-ranking", jackknife_refusal("{}")].append(name)
             return MetricSummary()
-        if self._method == "jackknife":
-            # Scores of single rows mislead: their mean turns RMSE into MAE.
-            summary = MetricSummary(estimate=_finite(self._pooled_score(metric)))
+        evidence = assessment.evidence[name]
+        summary = MetricSummary(estimate=_finite(evidence.estimate))
+        scores = np.array(assessment.board.scores[name])
+        if design.method == "conservative-z":
+            scores = scores[design.resamples < design.splits_per_half]  # the rest are of half-sized tables
+        defined = scores[np.isfinite(scores)]
+        summary.resample_mean = float(defined.mean()) if len(defined) else None
+        summary.resample_sd = float(defined.std(ddof=1)) if len(defined) > 1 else None
+        summary.undefined = len(scores) - len(defined)
+        if summary.estimate is None:
+            self._concern("undefined-score", "{} has no value" + self._cause(name), name)
+            return summary
+        if summary.undefined and (evidence.influence is None or design.method == "kfold"):
+            share = f"{summary.undefined:,} of {counted(len(scores), 'resample')}"
+            self._concern("undefined-score", f"{{}} had no score in {share}{self._cause(name)}", name)
+        summary.monte_carlo_error = monte_carlo_error(evidence, design)
+        interval = assessment.interval(name, self._run.study.level)
+        if isinstance(interval, Withheld):
+            self._concern(interval.code, f"No interval for {{}}: {interval.reason}", name)
         else:
-            summary = self._from_scores(name, metric)
-        if summary.estimate is None and not summary.undefined:
-            self._concern("undefined-score", "{} is undefined for these predictions" + self._cause(name), name)
+            summary.lower, summary.upper = interval
+        if own is not None:
+            blends = blended(assessment.board.metrics[name], evidence.estimate, own, assessment.target)
+            summary.apparent, summary.point632, summary.point632_plus = map(_finite, blends)
         return summary
+
+    def influence(self) -> dict[str, np.ndarray]:
+        """By metric: what each row adds to the estimate."""
+        return {name: e.influence for name, e in self.assessment.evidence.items() if e.influence is not None}
+
+    def influential_rows(self) -> list[InfluentialRow]:
+        """The rows that the first metric hangs on most."""
+        for name, influence in self.influence().items():
+            estimate, total = self.assessment.evidence[name].estimate, (influence**2).sum()
+            rows = np.argsort(-np.abs(influence), kind="stable")[: 5 if total and np.isfinite(estimate) else 0]
+            return [
+                InfluentialRow(row=int(row), metric=name, effect=influence[row], share=influence[row] ** 2 / total)
+                for row in rows
+            ]
+        return []
 
     def notes(self) -> list[Note]:
         """Call once every metric has been summarised."""
@@ -62,96 +103,37 @@ class Estimator:
             Note(code=code, message=wording.replace("{}", listing(names), 1))
             for (code, wording), names in self._concerns.items()
         ]
-        if not self._board.test_sizes:
-            return notes
-        unseen = int((self._board.times_held_out == 0).sum())
-        if unseen and self._method != "subsample":
+        unseen = int((self.assessment.board.times_held_out == 0).sum())
+        if unseen and self.assessment.design.method not in ("subsample", "conservative-z", "rolling"):
             message = f"{counted(unseen, 'row')} never held out, and so not part of the estimate."
             notes.append(Note(code="never-held-out", message=message))
-        tested = subsample_test_size(self._dataset.units)
-        if self._method == "subsample" and tested < _FEW_TEST_UNITS:
-            size = counted(tested, "row" if self._dataset.groups is None else "group")
-            message = f"Each test set has only {size}, so the interval may hold less often than it should."
-            notes.append(Note(code="small-test-sets", message=message))
         return notes
 
-    def _from_scores(self, name: str, metric: Metric) -> MetricSummary:
-        scores = self._board.defined_scores(name)
-        total = len(self._board.test_sizes)
-        summary = MetricSummary(
-            resample_mean=float(scores.mean()) if len(scores) else None,
-            resample_sd=float(scores.std(ddof=1)) if len(scores) > 1 else None,
-            undefined=total - len(scores),
-        )
-        if summary.undefined:
-            share = f"{summary.undefined:,} of {counted(total, 'resample')}"
-            self._concern("undefined-score", f"{{}} had no value in {share}{self._cause(name)}", name)
-        summary.estimate = summary.resample_mean
-        if not isinstance(metric, RowMetric):
-            return self._with_interval(name, metric, summary, scores) if self._method == "subsample" else summary
-        if self._method == "subsample":
-            target = self._dataset.target
-            if not (metric.averages_classes and target.task == "multiclass" and self._board.lacking_a_class):
-                return self._with_interval(name, metric, summary, scores)
-            # A split that lacks a class is scored without it, and the rare classes are the hard ones.
-            wording = "No interval for {}: some test sets lack a class, so the estimate pools all of them"
-            self._concern("class-not-tested", wording, name)
-        summary.estimate = _finite(self._board.per_row_estimate(metric))
-        return summary
+    def _read(self) -> Fits:
+        return ((held, partial(self._counts, entry)) for entry, held in zip(self._entries, self._held(), strict=True))
 
-    def _with_interval(self, name: str, metric: Metric, summary: MetricSummary, scores: np.ndarray) -> MetricSummary:
-        if len(scores) < 2:
-            return summary
-        sizes = np.array(self._board.test_sizes)[np.isfinite(self._board.scores[name])]
-        if np.ptp(sizes):
-            scores = weighted_by_size(scores, sizes)
-            summary.estimate = float(scores.mean())
-        if np.ptp(scores) <= 1e-14 * np.abs(scores).max():
-            wording = "No interval for {}: every split scored the same, which does not show that it is certain"
-            self._concern("no-spread", wording, name)
-            return summary
-        tested = subsample_test_size(self._dataset.units)
-        interval = corrected_t(scores, tested / (self._dataset.units - tested), self._level)
-        summary.lower, summary.upper = (float(end) for end in np.clip(interval, *metric.bounds))
-        return summary
+    def _held(self) -> Iterator[Predictions]:
+        for entry in self._entries:
+            held = self._kept.get(entry.file) or self._fits.read(entry.file)
+            self.remarks[entry.file] = held.remarks
+            self._room -= len(held.rows) * max(1, len(self._run.dataset.target.classes))
+            if self._room >= 0:
+                self._kept[entry.file] = held
+            yield held
 
-    def _pooled_score(self, metric: Metric) -> float:
-        if isinstance(metric, RowMetric):
-            return self._board.per_row_estimate(metric)
-        assert isinstance(metric, SetMetric)
-        order = np.argsort(np.concatenate([held.rows for held in self._pooled]))
-        joined: dict[str, Any] = {
-            field: np.concatenate([getattr(held, field) for held in self._pooled])[order]
-            for field in ("rows", "predicted", "probabilities", "decision")
-            if getattr(self._pooled[0], field) is not None
-        }
-        return metric.score(replace(self._pooled[0], **joined), self._dataset.target)
+    def _counts(self, entry: Entry) -> np.ndarray:
+        return self._resamples[entry.resample].counts()
 
     def _cause(self, name: str) -> str:
         if name in self._errors:
             return f" ({self._errors[name]})"
-        return ", as a class was too rare to be in every test set" if self._board.lacking_a_class else ""
+        if self.assessment.design.groups is not None and self.assessment.design.test_units < 2:
+            return ", as test sets hold a single group; the method auto has larger ones"
+        return ", as a class was too rare to be in every test set" if self.assessment.board.lacking_a_class else ""
 
     def _concern(self, code: str, wording: str, name: str) -> None:
         self._concerns[code, wording + "."].append(name)
 
 
-def guarded(name: str, metric: Metric, errors: dict[str, str]) -> Metric:
-    """A user's function that raises on a resample has no value there; the other metrics go on."""
-    if not isinstance(metric, SetMetric) or metric.kind is not None:
-        return metric
-    unguarded: Callable[[Predictions, Target], float] = metric.score
-
-    def score(held: Predictions, target: Target) -> float:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return unguarded(held, target)
-        except Exception as error:
-            errors.setdefault(name, one_line(error, 200))
-            return np.nan
-
-    return replace(metric, score=score)
-
-
 def _finite(value: float) -> float | None:
-    return value if np.isfinite(value) else None
+    return float(value) if np.isfinite(value) else None

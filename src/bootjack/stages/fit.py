@@ -24,9 +24,11 @@ _LARGEST_BATCH = 500
 
 def survey(run: Run, work: Work) -> list[Entry]:
     """The work's entries, marked cached where the store has the fit intact."""
-    entries, stored = work.entries(), set(run.store.files.names(run.manifest.fits))
+    entries, stored = work.entries(), run.store.names(run.manifest.fits)
     for entry in entries:
-        if entry.file in stored:
+        if entry.file in run.fitted:
+            entry.status = "fitted"
+        elif entry.file in stored:
             with suppress(DamagedError):  # it is then fitted again, and overwritten
                 work.check(entry)
                 entry.status = "cached"
@@ -53,7 +55,7 @@ class FitStage:
         self.waiting = self._numbers("waiting")
         self.pool = open_pool(run, len(self.waiting))
         self._lock = threading.Lock()
-        self._any_success = bool(self._numbers("cached"))
+        self._any_success = any(entry.finished for entry in self.entries)
         self._early_errors: list[str] = []
         self._exits = ExitStack()
 
@@ -98,6 +100,7 @@ class FitStage:
             if attempt.warnings:
                 attempt.value.remarks["fit-warning"] = attempt.warnings
             self._work.write(entry, attempt.value)
+            self._run.fitted.add(entry.file)
         entry.status = "failed" if attempt.error else "fitted"
         entry.seconds, entry.error, entry.traceback = attempt.seconds, attempt.error, attempt.traceback
         self._advance(entry.fits)

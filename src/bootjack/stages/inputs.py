@@ -1,5 +1,6 @@
 """The checked data, model and metrics that a run is planned from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,9 +13,10 @@ from bootjack.records import Note
 from bootjack.resampling.groups import number_groups
 from bootjack.stages.metric_choice import find_metrics, implied_kind
 from bootjack.statistics.metrics import Metric
-from bootjack.study import GENERATED_TARGET, BaseStudy, Generator, PredictionStudy, S, Study
+from bootjack.study import GENERATED_TARGET, Generator, OneModelStudy, PredictionStudy, S, Study
 from bootjack.tables import columns
 from bootjack.tables.dataset import Dataset, as_features
+from bootjack.tables.row_roles import checked_weights, time_order
 from bootjack.tables.sources import read_table
 from bootjack.tables.target import make_target
 
@@ -44,12 +46,12 @@ def study_inputs(study: Study | PredictionStudy, table: pd.DataFrame, features: 
     notes: list[Note] = []
     if features is None:
         features, notes = columns.choose_features(table, study, screen=model is None or not model.is_pipeline)
-    groups = None if study.group is None else table[study.group]
-    inputs = checked_inputs(study, as_features(table[features]), table[study.target], groups, model, metrics)
+    roles = {role: table[name] for role, name in study.roles().items()}
+    inputs = checked_inputs(study, as_features(table[features]), table[study.target], roles, model, metrics)
     return replace(inputs, notes=notes + inputs.notes)
 
 
-def given_model(source: Any, study: BaseStudy) -> Model | None:
+def given_model(source: Any, study: OneModelStudy) -> Model | None:
     """None for a named model, which can only be built once the task is known."""
     if isinstance(source, str) and source in NAMED:
         return None
@@ -57,7 +59,12 @@ def given_model(source: Any, study: BaseStudy) -> Model | None:
 
 
 def checked_inputs(
-    study: Study | PredictionStudy, X: Any, y: Any, groups: Any, model: Model | None, metrics: dict[str, Metric]
+    study: Study | PredictionStudy,
+    X: Any,
+    y: Any,
+    roles: Mapping[str, Any],
+    model: Model | None,
+    metrics: dict[str, Metric],
 ) -> Inputs:
     if model is not None and study.task and model.kind not in (None, study.task):
         raise InputError(f"The task is {study.task}, but {study.model} is a model for {model.kind}.")
@@ -65,6 +72,8 @@ def checked_inputs(
     target, notes = make_target(y, str(study.target), kind, implied_kind(metrics), study.positive)
     if len(target.truth) != X.shape[0]:
         raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(target.truth):,}.")
-    dataset = Dataset(X, target, None if groups is None else number_groups(groups, X.shape[0]))
+    checks = {"group": number_groups, "weight": checked_weights, "time": time_order}
+    checked = {role: checks[role](values, X.shape[0]) for role, values in roles.items()}
+    dataset = Dataset(X, replace(target, weights=checked.get("weight")), checked.get("group"), checked.get("time"))
     model = model or named_model(study.model, target.task == "regression", study.params)
     return Inputs(study, dataset, model, metrics, notes)

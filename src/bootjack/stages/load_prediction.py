@@ -46,7 +46,7 @@ def plan_prediction(inputs: Inputs, new: pd.DataFrame, store: Store, snapshot: s
     study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
     assert isinstance(study, PredictionStudy)
     features = new_rows.with_shared_categories(dataset.X, new)
-    fitter = BlockFitter(inputs.model, dataset.X, target, features)
+    fitter = BlockFitter(inputs.model, dataset.X, target, features, dataset.groups)
     defaults = ["rmse"] if target.task == "regression" else ["error", "log_loss"]
     wanted = inputs.metrics or {name: METRICS[name] for name in defaults}
     metrics = settle_metrics(wanted, target, {"predictions", "scores", "probabilities"}, "bootstrap")

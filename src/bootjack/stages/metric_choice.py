@@ -1,6 +1,7 @@
 """Which metrics a run reports, checked against the task, the model and the method before any fit."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -33,7 +34,7 @@ def find_metrics(wanted: Sequence[Wanted], folders: Sequence[str]) -> dict[str, 
         function = import_object(item, folders) if isinstance(item, str) else item
         name = item.rpartition(":")[2] if isinstance(item, str) else getattr(item, "__name__", "custom")
         name = name.strip("<>")
-        while name in metrics or name in wanted or name == "resample":
+        while name in metrics or name in wanted or name in ("resample", "row"):
             name += "_"
         metrics[name] = _own_metric(name, function)
     return metrics
@@ -69,9 +70,24 @@ def reportable(metric: Metric, method: str) -> bool:
 
 
 def jackknife_refusal(name: str) -> str:
-    return (
-        f"The jackknife gives no {name}, as pooling biases a score that ranks rows; use subsample, kfold or bootstrap."
-    )
+    return f"The jackknife gives no {name}, as pooling biases a score that ranks rows; use auto, kfold or bootstrap."
+
+
+def guarded(name: str, metric: Metric, errors: dict[str, str]) -> Metric:
+    """A user's function that raises on a resample has no value there; the other metrics go on."""
+    if not isinstance(metric, SetMetric) or metric.kind is not None:
+        return metric
+    unguarded: Callable[[Predictions, Target], float] = metric.score
+
+    def score(held: Predictions, target: Target) -> float:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return unguarded(held, target)
+        except Exception as error:
+            errors.setdefault(name, one_line(error, 200))
+            return np.nan
+
+    return replace(metric, score=score)
 
 
 def _own_metric(name: str, function: Any) -> SetMetric:
@@ -87,18 +103,21 @@ def _own_metric(name: str, function: Any) -> SetMetric:
     takes_positive = pos_label is not None and "pos_label" not in getattr(function, "keywords", {})
 
     def score(held: Predictions, target: Target) -> float:
+        options = {} if target.weights is None else {"sample_weight": target.weights[held.rows]}
         truth, output = target.values[held.rows], held.probabilities
         if needs == "predictions":
             output = held.predicted if target.task == "regression" else target.classes[held.predicted]
             if takes_positive and target.positive is not None:
-                return float(function(truth, output, pos_label=target.classes[target.positive]))
+                options["pos_label"] = target.classes[target.positive]
         elif target.positive is not None:
             # As 0 and 1, the function need not be told which class the scores are for.
             truth = (target.truth[held.rows] == target.positive).astype(int)
             output = class_scores(held, target.positive)
-        return float(function(truth, np.array(output)))
+        return float(function(truth, np.array(output), **options))
 
-    return SetMetric(kind=None, needs=needs, bounds=(-np.inf, np.inf), score=score, ranks=needs != "predictions")
+    return SetMetric(
+        kind=None, needs=needs, bounds=(-np.inf, np.inf), better=0, score=score, ranks=needs != "predictions"
+    )
 
 
 def _try_out(name: str, metric: Metric, target: Target) -> None:

@@ -1,5 +1,6 @@
 """The end of stage 1: settle every default, and name the artefacts that the run needs."""
 
+import sys
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -10,9 +11,10 @@ from bootjack.digest import digest
 from bootjack.errors import InputError, listing
 from bootjack.models.fitting import Fitter
 from bootjack.models.identity import identify
+from bootjack.models.inner_validation import validating_parts
 from bootjack.models.outputs import offers
-from bootjack.models.parts import validates_inside
 from bootjack.records import Manifest, Note, Summary
+from bootjack.resampling.schemes import default_folds, halving_plan
 from bootjack.stages.inputs import Inputs
 from bootjack.stages.metric_choice import settle_metrics
 from bootjack.stages.run import Run
@@ -23,8 +25,8 @@ from bootjack.study import MAX_RESAMPLES, Study
 from bootjack.tables.dataset import Dataset, fingerprint
 from bootjack.yaml_text import to_yaml
 
-_DEFAULT_RESAMPLES = {"bootstrap": 100, "subsample": 25}
-_DEFAULT_FOLDS = 10
+_DEFAULT_RESAMPLES = {"bootstrap": 100, "repeated-kfold": 30, "subsample": 25}
+_IN_FOLDS, _ROLLING_FOLDS = ("kfold", "rolling"), 5
 # Raise this whenever a scheme would draw other rows from the same seed.
 _SCHEMES_VERSION = 1
 
@@ -32,14 +34,14 @@ _SCHEMES_VERSION = 1
 def plan_evaluation(inputs: Inputs, store: Store, snapshot: str | None) -> Run:
     study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
     assert isinstance(study, Study)
-    method = "subsample" if study.method == "auto" else study.method
+    method = _method(study)
     count = _resample_count(study, method, dataset)
-    fitter = Fitter(inputs.model, dataset.X, target)
+    fitter = Fitter(inputs.model, dataset.X, target, dataset.groups, dataset.times)
     metrics = settle_metrics(inputs.metrics, target, offers(fitter.estimator, target), method)
     resolved = {
         "method": method,
-        "resamples": count if method in _DEFAULT_RESAMPLES else None,
-        "folds": count if method == "kfold" else None,
+        "resamples": count if method in _DEFAULT_RESAMPLES and study.precision is None else None,
+        "folds": count if method in _IN_FOLDS else None,
         "metrics": study.metrics or list(metrics),
     }
     inputs = replace(inputs, study=study.model_copy(update=resolved), notes=inputs.notes + _ignored(study, method))
@@ -55,21 +57,24 @@ def new_manifest(
     identity = identify(inputs.model, estimator)
     parts, notes = identity.parts | also, inputs.notes + _inner_validation(inputs, method)
     if store.location is not None:
-        parts = parts | {"the data": fingerprint(dataset.X, target.values, target.task)}
+        # Groups reach a fit only through its own validation.
+        groups = dataset.groups if validating_parts(inputs.model.estimator, sys.maxsize)[0] else None
+        parts = parts | {
+            "the data": fingerprint(dataset.X, target.values, target.task, target.weights, groups, dataset.times)
+        }
         if identity.doubt:
             message = f"The model {identity.doubt}, so stored fits cannot be trusted and all are made again."
             notes.append(Note(code="not-cached", message=message))
     created = datetime.now(UTC)
     labels = target.classes.tolist()
     resolved = {"task": "regression" if target.task == "regression" else "classification", "store": store.location}
-    drawn = digest(_SCHEMES_VERSION, np.__version__, method, count, study.seed, dataset.rows, dataset.groups)
     manifest = Manifest(
         created=created,
         study=study.model_copy(update=resolved),
         params_yaml=to_yaml(study.params),
         rerunnable=True,
         snapshot=snapshot,
-        resamples=f"resamples/{drawn}.parquet",
+        resamples=resamples_path(method, count, study.seed, dataset),
         fits=fits_folder(store, digest(sorted(parts.items())), fresh=study.refresh or bool(identity.doubt)),
         identity=parts,
         notes=notes,
@@ -93,6 +98,11 @@ def new_manifest(
     return manifest, identity.own_modules
 
 
+def resamples_path(method: str, count: int, seed: int, dataset: Dataset) -> str:
+    drawn = digest(_SCHEMES_VERSION, np.__version__, method, count, seed, dataset.rows, dataset.groups, dataset.times)
+    return f"resamples/{drawn}.parquet"
+
+
 def resume(run: Run, earlier: Manifest) -> Run:
     """The earlier run itself if its fits still stand. If not, a run linked to it: fits are never mixed."""
     now, then = run.manifest.identity, earlier.identity
@@ -112,21 +122,41 @@ def resume(run: Run, earlier: Manifest) -> Run:
     return run
 
 
+def _method(study: Study) -> str:
+    method = study.method if study.method != "auto" else "rolling" if study.time else "repeated-kfold"
+    if study.time and method != "rolling":
+        raise InputError(f"{method} would train on the future; with a time column, use the method rolling.")
+    if method == "rolling" and not study.time:
+        raise InputError("rolling needs the column that orders the rows; name it with --time.")
+    if study.precision is not None and (study.resamples or method not in _DEFAULT_RESAMPLES):
+        raise InputError("precision takes the place of resamples, with the method auto, subsample or bootstrap.")
+    return method
+
+
 def _resample_count(study: Study, method: str, dataset: Dataset) -> int:
     units = f"{dataset.units:,} {'rows' if dataset.groups is None else 'groups'}"
     if method == "jackknife":
         if dataset.units > MAX_RESAMPLES:
             raise InputError(f"A jackknife of {units} is past the limit of {MAX_RESAMPLES:,} fits; use kfold.")
         return dataset.units
-    if method == "kfold":
-        if study.folds and study.folds > dataset.units:
+    if method == "conservative-z":
+        if dataset.units < 10:
+            raise InputError(f"{units} are too few to halve and split again; use the method auto.")
+        halvings, splits = halving_plan(dataset.units)
+        return splits * (1 + 2 * halvings)
+    if method in _IN_FOLDS:
+        most = dataset.units
+        if dataset.times is not None:
+            most = (int(dataset.times.max()) + 2) // 2
+            units = f"The later {most:,} times"
+        if study.folds and study.folds > most:
             raise InputError(f"{units} cannot be cut into {study.folds} folds.")
-        return study.folds or min(_DEFAULT_FOLDS, dataset.units)
+        return study.folds or (default_folds(most) if method == "kfold" else min(_ROLLING_FOLDS, most))
     return study.resamples or _DEFAULT_RESAMPLES[method]
 
 
 def _ignored(study: Study, method: str) -> list[Note]:
-    applies = {"resamples": method in _DEFAULT_RESAMPLES, "folds": method == "kfold"}
+    applies = {"resamples": method in _DEFAULT_RESAMPLES, "folds": method in _IN_FOLDS}
     return [
         Note(code="option-ignored", message=f"{option} does not apply to the method {method}, and was ignored.")
         for option, used in applies.items()
@@ -135,12 +165,16 @@ def _ignored(study: Study, method: str) -> list[Note]:
 
 
 def _inner_validation(inputs: Inputs, method: str) -> list[Note]:
-    if (method == "bootstrap" or inputs.dataset.groups is not None) and validates_inside(
-        inputs.model.estimator, inputs.dataset.rows
-    ):
-        message = (
-            "The model tunes itself on splits that can part copies of a row, or rows of a group. "
-            "It never sees the held-out rows, but it may tune badly."
-        )
-        return [Note(code="inner-validation", message=message)]
-    return []
+    if method != "bootstrap" and inputs.dataset.groups is None:
+        return []
+    together = "copies of a row" if inputs.dataset.groups is None else "rows of a group"
+    steered, unreachable = (
+        listing(dict.fromkeys(type(part).__name__ for part in parts))
+        for parts in validating_parts(inputs.model.estimator, inputs.dataset.rows)
+    )
+    notes = {
+        "inner-validation": steered and f"The own validation of {steered} was made to keep {together} on one side.",
+        "inner-leak": unreachable
+        and f"The own validation of {unreachable} can part {together} and tune badly. It never sees held-out rows.",
+    }
+    return [Note(code=code, message=message) for code, message in notes.items() if message]

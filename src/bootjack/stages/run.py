@@ -1,7 +1,7 @@
 """A run in progress: its manifest, with the live objects that the stages work on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -25,6 +25,7 @@ class Run:
     fitter: Fitter | BlockFitter
     own_modules: dict[str, bool]
     metrics: Mapping[str, Metric]
+    fitted: set[str] = field(default_factory=set, kw_only=True)  # files made so far, over all its rounds
 
     def begin(self, route: str) -> None:
         """Puts the run on record before any fit, so that it can be rerun however it ends."""

@@ -13,7 +13,7 @@ from bootjack.errors import counted, listing
 from bootjack.predictions import Predictions, Target
 from bootjack.records import MetricSummary, Note, PredictionSummary, VarianceSummary
 from bootjack.stages.ensemble import Ensemble
-from bootjack.stages.estimates import guarded
+from bootjack.stages.metric_choice import guarded
 from bootjack.stages.run import PredictionRun
 from bootjack.statistics.interval_columns import interval_columns, reported_outputs
 from bootjack.statistics.prediction_errors import PredictionErrors
@@ -21,7 +21,7 @@ from bootjack.statistics.scoreboard import Scoreboard
 from bootjack.statistics.variance_ratio import Ratio
 from bootjack.store.export import export
 from bootjack.store.runs import run_path
-from bootjack.wording import negative_variance_sentence
+from bootjack.wording.prediction import negative_variance_sentence
 
 _NEGATIVE = "negative variance: too few trees for this method"
 _NOISY = 0.5

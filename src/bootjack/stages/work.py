@@ -9,8 +9,8 @@ from bootjack.models.bagging import stored_outputs
 from bootjack.predictions import MemberPredictions, Predictions
 from bootjack.resampling.blocks import Block, calibration_block
 from bootjack.resampling.halves import calibration_size, draw_halves
-from bootjack.resampling.resample import Resample
-from bootjack.resampling.seeds import model_seed
+from bootjack.resampling.resample import Resample, Whole
+from bootjack.resampling.seeds import apparent_seed, model_seed
 from bootjack.stages.run import PredictionRun, Run
 from bootjack.statistics.outcome_interval import residual_rows, sample_rows
 from bootjack.statistics.variance_ratio import POOLED_ROWS
@@ -18,7 +18,7 @@ from bootjack.store.fits import fit_name
 from bootjack.store.ledger import Entry
 from bootjack.store.resamples import StoredResamples
 
-CALIBRATION = "calibration"
+CALIBRATION, APPARENT = "calibration", "apparent.parquet"
 _TREES_PER_BLOCK, _CELLS_PER_BLOCK = 25, 1 << 23
 
 
@@ -36,21 +36,27 @@ class Work(Protocol):
 
 
 class ResampleWork:
+    """The bootstrap has one more fit after its resamples: on all the rows, and scored on them too."""
+
     def __init__(self, run: Run, resamples: StoredResamples) -> None:
         self._seed, self._fits, self._resamples = run.study.seed, run.fits, resamples
+        self._rows, self._is_bootstrap = run.dataset.rows, run.manifest.summary.method == "bootstrap"
 
     def entries(self) -> list[Entry]:
         testable, entries = set(self._resamples.testable), []
         for k, fingerprint in enumerate(self._resamples.fingerprints):
             seed = model_seed(self._seed, k)
             entries.append(Entry(k, seed, fit_name(k, fingerprint, seed), "waiting" if k in testable else "skipped"))
+        if self._is_bootstrap:
+            seed = apparent_seed(self._seed)
+            entries.append(Entry(len(entries), seed, f"{seed}-{APPARENT}", "waiting"))
         return entries
 
-    def item(self, k: int) -> Resample:
-        return self._resamples[k]
+    def item(self, k: int) -> Resample | Whole:
+        return self._resamples[k] if k < len(self._resamples) else Whole(self._rows)
 
     def write(self, entry: Entry, value: Predictions) -> None:
-        self._fits.write(entry.file, entry.resample, value)
+        self._fits.write(entry.file, -1 if entry.file.endswith(APPARENT) else entry.resample, value)
 
     def check(self, entry: Entry) -> None:
         self._fits.read(entry.file)

@@ -12,10 +12,10 @@ from typing import Literal
 import numpy as np
 
 from bootjack.predictions import Predictions, Target
-from bootjack.statistics import ranking
+from bootjack.statistics import combining, parts, ranking
+from bootjack.statistics.combining import Combined
 
 Parts = Callable[[Predictions, Target], np.ndarray]
-Combine = Callable[[np.ndarray, np.ndarray, Target], float]  # (parts, their rows' truth, target)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,13 +23,22 @@ class Metric:
     kind: Literal["classification", "regression"] | None  # None suits both
     needs: Literal["predictions", "scores", "probabilities"] = "predictions"
     bounds: tuple[float, float] = (0.0, 1.0)
+    better: Literal[1, 0, -1] = 1  # whether higher or lower is; 0 if that is not known
+    by_class: bool = False  # every class counts alike, however rare
 
 
 @dataclass(frozen=True, kw_only=True)
 class RowMetric(Metric):
     parts: Parts
-    combine: Combine
-    averages_classes: bool = False
+    by_chance: Parts
+    combine: Callable[[np.ndarray, np.ndarray, np.ndarray, Target], Combined]
+
+    def of(self, values: np.ndarray, rows: np.ndarray, target: Target) -> Combined:
+        """The metric of `rows`, whose parts are `values`."""
+        weights = target.weights_of(rows)
+        if not (total := weights.sum()):
+            return combining.UNDEFINED
+        return self.combine(values, target.truth[rows], weights / total, target)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,70 +46,9 @@ class SetMetric(Metric):
     """Defined only on a whole test set."""
 
     score: Callable[[Predictions, Target], float]
+    by_chance: Callable[[Predictions, Target], float] | None = None
     ranks: bool = False  # compares rows with each other, so predictions of different fits must not be pooled
-
-
-def _correct(held: Predictions, target: Target) -> np.ndarray:
-    return (held.predicted == target.truth[held.rows]).astype(float)
-
-
-def _votes(held: Predictions, target: Target) -> np.ndarray:
-    return (held.predicted[:, None] == np.arange(len(target.classes))).astype(float)
-
-
-def _log_loss(held: Predictions, target: Target) -> np.ndarray:
-    assert held.probabilities is not None
-    of_truth = held.probabilities[np.arange(len(held.rows)), target.truth[held.rows]]
-    tiny = np.finfo(float).eps
-    return -np.log(np.clip(of_truth, tiny, 1 - tiny))
-
-
-def _brier(held: Predictions, target: Target) -> np.ndarray:
-    assert held.probabilities is not None
-    squares = (held.probabilities - (target.truth[held.rows, None] == np.arange(len(target.classes)))) ** 2
-    return squares.sum(axis=1) if target.positive is None else squares[:, target.positive]
-
-
-def _squared_error(held: Predictions, target: Target) -> np.ndarray:
-    return (held.predicted - target.truth[held.rows]) ** 2
-
-
-def _absolute_error(held: Predictions, target: Target) -> np.ndarray:
-    return np.abs(held.predicted - target.truth[held.rows])
-
-
-def _mean(parts: np.ndarray, truth: np.ndarray, target: Target) -> float:
-    return float(parts.mean())
-
-
-def _one_less_mean(parts: np.ndarray, truth: np.ndarray, target: Target) -> float:
-    return float(1 - parts.mean())
-
-
-def _root_mean(parts: np.ndarray, truth: np.ndarray, target: Target) -> float:
-    return float(np.sqrt(parts.mean()))
-
-
-def _r2(squared_errors: np.ndarray, truth: np.ndarray, target: Target) -> float:
-    return float(1 - squared_errors.mean() / truth.var()) if np.ptp(truth) > 0 else np.nan
-
-
-def _class_ratio(name: str, votes: np.ndarray, truth: np.ndarray, target: Target) -> float:
-    """Precision, recall or F1: of the positive class, or averaged over the classes where it is defined."""
-    classes = len(target.classes)
-    hits = np.bincount(truth, weights=votes[np.arange(len(truth)), truth], minlength=classes)
-    actual, called = np.bincount(truth, minlength=classes), votes.sum(axis=0)
-    base = {"precision": called, "recall": actual, "f1": (actual + called) / 2}[name]
-    if target.positive is not None:
-        return float(hits[target.positive] / base[target.positive]) if base[target.positive] else np.nan
-    return float((hits[base > 0] / base[base > 0]).mean())
-
-
-def _balanced_accuracy(correct: np.ndarray, truth: np.ndarray, target: Target) -> float:
-    actual = np.bincount(truth)
-    if np.count_nonzero(actual) < 2:
-        return np.nan
-    return float((np.bincount(truth, weights=correct)[actual > 0] / actual[actual > 0]).mean())
+    of_pairs: bool = False  # is the share of pairs of rows that are rightly ordered
 
 
 def class_scores(held: Predictions, position: int) -> np.ndarray:
@@ -111,30 +59,40 @@ def class_scores(held: Predictions, position: int) -> np.ndarray:
     return held.decision if position == 1 else -held.decision
 
 
-def _one_against_rest(score: Callable[[np.ndarray, np.ndarray], float], held: Predictions, target: Target) -> float:
-    truth = target.truth[held.rows]
-    positions = range(len(target.classes)) if target.positive is None else [target.positive]
-    return float(np.mean([score(truth == position, class_scores(held, position)) for position in positions]))
+def ranked_classes(target: Target) -> list[int]:
+    return list(range(len(target.classes))) if target.positive is None else [target.positive]
 
 
-_of_classes = partial(RowMetric, kind="classification")
-_of_numbers = partial(RowMetric, kind="regression", bounds=(0.0, np.inf))
-_of_ranks = partial(SetMetric, kind="classification", needs="scores", ranks=True)
+def _one_against_rest(score: Callable[..., float], held: Predictions, target: Target) -> float:
+    truth, weights = target.truth[held.rows], target.weights_of(held.rows)
+    return float(np.mean([score(truth == k, class_scores(held, k), weights) for k in ranked_classes(target)]))
+
+
+def _prevalence(held: Predictions, target: Target) -> float:
+    is_ranked = target.truth[held.rows, None] == ranked_classes(target)
+    return float(np.average(is_ranked, axis=0, weights=target.weights_of(held.rows)).mean())
+
+
+_of_hits = partial(RowMetric, kind="classification", parts=parts.correct, by_chance=parts.correct_by_chance)
+_of_votes = partial(RowMetric, kind="classification", parts=parts.votes, by_chance=parts.votes_by_chance, by_class=True)
+_of_probabilities = partial(RowMetric, kind="classification", needs="probabilities", combine=combining.mean, better=-1)
+_of_errors = partial(RowMetric, kind="regression", bounds=(0.0, np.inf), better=-1)
+_of_squares = partial(_of_errors, parts=parts.squared_error, by_chance=parts.squared_error_by_chance)
+_of_ranks = partial(SetMetric, kind="classification", needs="scores", ranks=True, by_class=True)
 
 METRICS: dict[str, Metric] = {
-    "accuracy": _of_classes(parts=_correct, combine=_mean),
-    "error": _of_classes(parts=_correct, combine=_one_less_mean),
-    "balanced_accuracy": _of_classes(parts=_correct, combine=_balanced_accuracy, averages_classes=True),
-    **{
-        name: _of_classes(parts=_votes, combine=partial(_class_ratio, name), averages_classes=True)
-        for name in ("precision", "recall", "f1")
-    },
-    "roc_auc": _of_ranks(score=partial(_one_against_rest, ranking.roc_auc)),
-    "average_precision": _of_ranks(score=partial(_one_against_rest, ranking.average_precision)),
-    "log_loss": _of_classes(parts=_log_loss, combine=_mean, needs="probabilities", bounds=(0.0, np.inf)),
-    "brier": _of_classes(parts=_brier, combine=_mean, needs="probabilities", bounds=(0.0, 2.0)),
-    "rmse": _of_numbers(parts=_squared_error, combine=_root_mean),
-    "mse": _of_numbers(parts=_squared_error, combine=_mean),
-    "mae": _of_numbers(parts=_absolute_error, combine=_mean),
-    "r2": _of_numbers(parts=_squared_error, combine=_r2, bounds=(-np.inf, 1.0)),
+    "accuracy": _of_hits(combine=combining.mean),
+    "error": _of_hits(combine=combining.one_less_mean, better=-1),
+    "balanced_accuracy": _of_hits(combine=combining.balanced_accuracy, by_class=True),
+    "precision": _of_votes(combine=partial(combining.class_ratio, 0)),
+    "recall": _of_votes(combine=partial(combining.class_ratio, 1)),
+    "f1": _of_votes(combine=partial(combining.class_ratio, 0.5)),
+    "roc_auc": _of_ranks(score=partial(_one_against_rest, ranking.roc_auc), by_chance=lambda *_: 0.5, of_pairs=True),
+    "average_precision": _of_ranks(score=partial(_one_against_rest, ranking.average_precision), by_chance=_prevalence),
+    "log_loss": _of_probabilities(parts=parts.log_loss, by_chance=parts.log_loss_by_chance, bounds=(0.0, np.inf)),
+    "brier": _of_probabilities(parts=parts.brier, by_chance=parts.brier_by_chance, bounds=(0.0, 2.0)),
+    "rmse": _of_squares(combine=combining.root_mean),
+    "mse": _of_squares(combine=combining.mean),
+    "mae": _of_errors(parts=parts.absolute_error, by_chance=parts.absolute_error_by_chance, combine=combining.mean),
+    "r2": _of_squares(combine=combining.r2, bounds=(-np.inf, 1.0), better=1),
 }

@@ -3,25 +3,48 @@
 import numpy as np
 
 
-def roc_auc(is_positive: np.ndarray, scores: np.ndarray) -> float:
-    hits, false_alarms = _counts_above_each_threshold(is_positive, scores)
+def roc_auc(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+    hits, false_alarms, _ = _tallies(is_positive, scores, weights)
     if hits[-1] == 0 or false_alarms[-1] == 0:
         return np.nan
     return float(np.trapezoid(hits, false_alarms) / (hits[-1] * false_alarms[-1]))
 
 
-def average_precision(is_positive: np.ndarray, scores: np.ndarray) -> float:
-    hits, false_alarms = _counts_above_each_threshold(is_positive, scores)
+def average_precision(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
+    hits, false_alarms, _ = _tallies(is_positive, scores, weights)
     if hits[-1] == 0 or false_alarms[-1] == 0:
         return np.nan
-    precision = hits[1:] / (hits[1:] + false_alarms[1:])
+    precision = hits[1:] / np.maximum(hits[1:] + false_alarms[1:], np.finfo(float).tiny)
     return float((np.diff(hits) * precision).sum() / hits[-1])
 
 
-def _counts_above_each_threshold(is_positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Positives and negatives at or above each distinct score, from an empty start downwards."""
-    order = np.argsort(-scores)
-    ordered = scores[order]
-    ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(scores) - 1)
-    hits = np.cumsum(is_positive[order])[ends]
-    return np.append(0.0, hits), np.append(0.0, ends + 1 - hits)
+def pairs_by_row(
+    is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
+    """(2, rows): the weight of each row's pairs with the other class that are rightly ordered, and of them all.
+
+    Pairs within a group are left out: they are common in a small test set, and rare in new data.
+    """
+    pairs = _pairs_within(np.zeros(len(scores), dtype=int), is_positive, scores, weights)
+    if groups is not None:
+        within = _pairs_within(np.unique(groups, return_inverse=True)[1], is_positive, scores, weights)
+        pairs = np.where(pairs[1] - within[1] > 1e-9 * pairs[1], pairs - within, 0)
+    return pairs
+
+
+def _pairs_within(blocks: np.ndarray, is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    # Ranking by block first lets one running total serve all the blocks.
+    ranks = np.unique(scores, return_inverse=True)[1] - blocks * len(scores)
+    hits, false_alarms, level = _tallies(is_positive, ranks, weights)
+    positives, negatives = (np.bincount(blocks, weights * side) for side in (is_positive, ~is_positive))
+    negatives_below = negatives.cumsum()[blocks] - (false_alarms[level] + false_alarms[level + 1]) / 2
+    positives_above = (hits[level] + hits[level + 1]) / 2 - (positives.cumsum() - positives)[blocks]
+    right = np.where(is_positive, negatives_below, positives_above)
+    return weights * np.array([right, np.where(is_positive, negatives[blocks], positives[blocks])])
+
+
+def _tallies(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Positives and negatives at or above each distinct score, from an empty start down, and each row's place."""
+    level = np.unique(-scores, return_inverse=True)[1]
+    hits, false_alarms = (np.bincount(level, weights * side).cumsum() for side in (is_positive, ~is_positive))
+    return np.append(0.0, hits), np.append(0.0, false_alarms), level

@@ -15,21 +15,21 @@ _SCHEMA = pa.schema(
         "fingerprint": pa.string(),
         "held_out": pa.list_(pa.int32()),
         "repeated": pa.list_(pa.int32()),
+        "unused": pa.list_(pa.int32()),
     }
 )
 _POSITIONS_PER_GROUP = 1 << 20
-_SORTED_COLUMNS = ["held_out.list.element", "repeated.list.element"]
+_LISTS = ["held_out", "repeated", "unused"]
 
 
 def write_resamples(store: Store, path: str, resamples: Iterable[Resample]) -> None:
-    encoding = dict.fromkeys(_SORTED_COLUMNS, "DELTA_BINARY_PACKED")
+    encoding = {f"{name}.list.element": "DELTA_BINARY_PACKED" for name in _LISTS}
     with store.parquet_writer(path, _SCHEMA, use_dictionary=False, column_encoding=encoding) as writer:
         waiting, positions = [], 0
         for k, resample in enumerate(resamples):
-            waiting.append(
-                dict(zip(_SCHEMA.names, (k, resample.fingerprint(), resample.held_out, resample.repeated), strict=True))
-            )
-            positions += len(resample.held_out) + len(resample.repeated)
+            lists = {name: getattr(resample, name) for name in _LISTS}
+            waiting.append({"resample": k, "fingerprint": resample.fingerprint(), **lists})
+            positions += sum(map(len, lists.values()))
             if positions >= _POSITIONS_PER_GROUP:
                 writer.write_table(pa.Table.from_pylist(waiting, _SCHEMA))
                 waiting, positions = [], 0
@@ -68,4 +68,4 @@ class StoredResamples:
                     self._loaded = group, reader.read_row_group(group, use_threads=False)
             table = self._loaded[1]
         at = k - self._starts[group]
-        return Resample(self._rows, table["held_out"][at].values.to_numpy(), table["repeated"][at].values.to_numpy())
+        return Resample(self._rows, *(table[name][at].values.to_numpy() for name in _LISTS))

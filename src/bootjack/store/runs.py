@@ -4,9 +4,14 @@ import secrets
 from contextlib import suppress
 from datetime import datetime
 
+from pydantic import TypeAdapter
+
 from bootjack.errors import InputError
-from bootjack.records import Manifest
+from bootjack.records import ComparisonManifest, Manifest
 from bootjack.store.store import DamagedError, Store
+
+AnyManifest = Manifest | ComparisonManifest
+_MANIFEST: TypeAdapter[AnyManifest] = TypeAdapter(AnyManifest)
 
 
 def new_run_id(created: datetime) -> str:
@@ -17,17 +22,17 @@ def run_path(run: str, name: str) -> str:
     return f"runs/{run}/{name}"
 
 
-def write_manifest(store: Store, manifest: Manifest) -> None:
+def write_manifest(store: Store, manifest: AnyManifest) -> None:
     store.write_text(run_path(manifest.summary.run, "run.json"), manifest.model_dump_json(indent=1, fallback=repr))
 
 
-def read_manifest(store: Store, run: str) -> Manifest:
+def read_manifest(store: Store, run: str) -> AnyManifest:
     path = run_path(run, "run.json")
     with store.checking(path):
-        return Manifest.model_validate_json(store.read_text(path))
+        return _MANIFEST.validate_json(store.read_text(path))
 
 
-def all_manifests(store: Store) -> list[Manifest]:
+def all_manifests(store: Store) -> list[AnyManifest]:
     """Every readable run, newest first."""
     manifests = []
     for run in store.files.names("runs"):
@@ -36,7 +41,7 @@ def all_manifests(store: Store) -> list[Manifest]:
     return sorted(manifests, key=lambda manifest: manifest.created, reverse=True)
 
 
-def find_run(store: Store, text: str) -> Manifest:
+def find_run(store: Store, text: str) -> AnyManifest:
     """The run with this id, or this start or end of one; `latest` is the newest."""
     if text == "latest" and (manifests := all_manifests(store)):
         return manifests[0]

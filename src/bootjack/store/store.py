@@ -47,6 +47,10 @@ class Store:
         with self.files.create(path) as stream:
             yield stream
 
+    def names(self, folder: str) -> set[str]:
+        inside = (path.removeprefix(f"{folder}/") for path in list(self._unencoded) if path.startswith(f"{folder}/"))
+        return {*self.files.names(folder), *inside}
+
     def write_text(self, path: str, text: str) -> None:
         with self.create(path) as stream:
             stream.write(text.encode())

@@ -22,14 +22,13 @@ _ROWS_TO_JUDGE = 20
 def check_names(table: pd.DataFrame, study: BaseStudy) -> None:
     if study.target is None:
         raise InputError(f"Name the column to predict with --target; the table has {listing(table.columns, 16)}.")
-    for name in [study.target, study.group, *study.drop, *study.keep]:
+    for name in [study.target, *study.roles().values(), *study.drop, *study.keep]:
         if name is not None and name not in table.columns:
             raise unknown("column", name, table.columns)
-    for name in [study.target, study.group]:
-        if name is not None:
-            refuse_nested(table[name])
-    if study.group == study.target:
-        raise InputError(f"{study.target!r} cannot be both the target and the group.")
+    for role, name in {"target": study.target, **study.roles()}.items():
+        refuse_nested(table[name])
+        if role != "target" and name == study.target:
+            raise InputError(f"{study.target!r} cannot be both the target and the {role}.")
 
 
 def with_known_target(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, list[Note]]:
@@ -52,7 +51,7 @@ def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tupl
     """The feature columns. `screen` leaves out identifiers; a model that picks its own columns gets them all."""
     features, notes = [], []
     for name in table.columns:
-        if name in (study.target, study.group, *study.drop):
+        if name in (study.target, *study.roles().values(), *study.drop):
             continue
         reason = None if name in study.keep else _identifies_rows(table[name])
         if reason and screen:

@@ -1,5 +1,6 @@
 """The data as a model and the resampling see them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ class Dataset:
     X: Any  # a DataFrame, array or CSR matrix
     target: Target
     groups: np.ndarray | None  # each row's group number
+    times: np.ndarray | None = None  # each row's place in time
 
     @property
     def rows(self) -> int:
@@ -40,7 +42,7 @@ class Dataset:
         """Whether X can be had back from `as_table` by naming its features."""
         return isinstance(self.X, pd.DataFrame) and list(self.X.columns) == list(dict.fromkeys(self.features))
 
-    def as_table(self, target: str, group: str | None) -> pd.DataFrame:
+    def as_table(self, target: str, roles: Mapping[str, str]) -> pd.DataFrame:
         if sparse.issparse(self.X):
             starts = self.X.indptr[1:-1]
             table = pd.DataFrame({"columns": np.split(self.X.indices, starts), "values": np.split(self.X.data, starts)})
@@ -49,8 +51,8 @@ class Dataset:
         else:
             table = pd.DataFrame(np.asarray(self.X).reshape(self.rows, -1), copy=False).add_prefix("x")
         table[target] = self.target.values
-        if group is not None:
-            table[group] = self.groups
+        for role, name in roles.items():
+            table[name] = {"group": self.groups, "weight": self.target.weights, "time": self.times}[role]
         return table
 
 

@@ -1,0 +1,58 @@
+"""How often compare's test calls two models different: when they are equally good, and when they are not.
+
+python benchmarks/comparison_study.py [REPLICATIONS]
+
+One learner gets two sets of features. With no gap, the sets are exchangeable. The baseline is left out, so
+the interval is not widened for it as it would be in a real comparison.
+"""
+
+import sys
+
+import numpy as np
+from coverage_fits import target_of
+from coverage_problems import MODELS
+from joblib import Parallel, delayed
+from sklearn import config_context
+from timing import print_header, print_row
+
+from bootjack.models.fitting import Fitter
+from bootjack.models.resolve import Model
+from bootjack.resampling.schemes import draw
+from bootjack.stages.compare import CANNOT_TELL, differences
+from bootjack.statistics.assessment import Assessment
+from bootjack.statistics.metrics import METRICS
+from bootjack.statistics.standard_errors import Design
+
+ROWS, NAMES = 200, ["accuracy", "roc_auc", "log_loss"]
+
+
+def called_different(model, second_effect, seed):
+    generator = np.random.default_rng([round(100 * second_effect), seed])
+    X = generator.normal(size=(ROWS, 6))
+    target = target_of((generator.logistic(size=ROWS) < 1.2 * X[:, 0] + second_effect * X[:, 3]).astype(int))
+    resamples = list(draw("repeated-kfold", 30, seed, ROWS, None))
+    design = Design("repeated-kfold", ROWS, None, ROWS / 10, np.arange(30))
+    assessments = {}
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        for label, features in {"a": X[:, :3], "b": X[:, 3:]}.items():
+            fitter = Fitter(Model(MODELS[model][0]), features, target)
+            fits = [(fitter(resample, k), None) for k, resample in enumerate(resamples)]
+            assessments[label] = Assessment({name: METRICS[name] for name in NAMES}, target, design, fits.copy)
+    return [row.verdict != CANNOT_TELL for row in differences(assessments, 0.95, {"a": 0, "b": 1})]
+
+
+def main(replications):
+    print_header("Learner", "Effects of the two sets", "Replications", *NAMES)
+    for model, effect, count in [
+        ("XGBoost", 1.2, 1),
+        ("linear", 1.2, 0.25),
+        ("XGBoost", 0.4, 0.1),
+        ("linear", 0.4, 0.1),
+    ]:
+        seeds = range(round(replications * count))
+        shares = np.mean(Parallel(2)(delayed(called_different)(model, effect, seed) for seed in seeds), axis=0)
+        print_row(model, f"1.2 and {effect}", f"{len(seeds):,}", *(f"{share:.1%}" for share in shares))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)

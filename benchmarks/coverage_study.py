@@ -1,0 +1,109 @@
+"""How often each interval holds the performance, on a large fresh sample, of the model fitted on all the rows.
+
+python benchmarks/coverage_study.py [confirm]
+"""
+
+import pickle
+import sys
+from collections import defaultdict
+
+import numpy as np
+from coverage_fits import CHUNK, REPLICATIONS, chunk_path, fit_missing, table, target_of
+from coverage_problems import CHOSEN_ON, CONFIRMED_ON
+from joblib import Parallel, delayed
+from scipy.stats import binom
+from timing import print_header, print_row
+
+from bootjack.resampling.schemes import draw, halving_plan, test_units
+from bootjack.statistics.assessment import Assessment, Withheld
+from bootjack.statistics.interval_shapes import symmetric
+from bootjack.statistics.metrics import METRICS
+from bootjack.statistics.standard_errors import Design, standard_error
+
+LEVEL, AUTO = 0.95, "repeated-kfold"
+FLOORS = {AUTO: 0.92, "kfold": 0.9, "jackknife": 0.9, "subsample": 0.9, "conservative-z": 0.9, "bootstrap": 0.9}
+
+
+def assessments(setting, replication, stored):
+    """Method -> (its assessment, the truth of each metric that it is meant to hold)."""
+    (_, y, groups), _ = table(setting, replication)
+    units = len(y) if groups is None else int(groups.max()) + 1
+    found = {}
+    # The first repeat of auto is plain k-fold.
+    for method, fits in (stored["fits"] | {"kfold": stored["fits"][AUTO][:10]}).items():
+        truth, counts = stored["truth"], [None] * len(fits)
+        if method == "bootstrap":
+            truth = {name: np.mean([each[name] for each in stored["bootstrap truths"]]) for name in truth}
+            counts = [resample.counts for resample in draw(method, len(fits), replication, len(y), groups)]
+        metrics = {name: METRICS[name] for name in truth if (method, name) != ("jackknife", "roc_auc")}
+        tested = test_units(method, len(fits), units)
+        design = Design(method, units, groups, tested, np.arange(len(fits)), halving_plan(units)[1])
+        pairs = list(zip(fits, counts, strict=True))
+        found[method] = Assessment(metrics, target_of(y), design, pairs.copy), truth
+    return found
+
+
+def judge(found):
+    """(method, metric) -> covered and width, or NaNs where the interval was withheld."""
+    verdicts = {}
+    for method, (assessment, truth) in found.items():
+        for name, evidence in assessment.evidence.items():
+            ends = assessment.interval(name, LEVEL)
+            held = (np.nan, np.nan) if isinstance(ends, Withheld) else (ends[0] <= truth[name] <= ends[1], np.ptp(ends))
+            verdicts[method, name] = held
+            if method == "subsample":  # the yardstick for width: corrected t as published, never withheld
+                error = standard_error(evidence, assessment.design)
+                ends = (
+                    np.clip(symmetric(evidence.estimate, error, LEVEL), *METRICS[name].bounds)
+                    if error
+                    else [np.nan] * 2
+                )
+                verdicts["plain t", name] = (ends[0] <= truth[name] <= ends[1] if error else np.nan, np.ptp(ends))
+    return verdicts
+
+
+def judge_chunk(setting, start):
+    replications = pickle.loads(chunk_path(setting, start).read_bytes())
+    return setting, [judge(assessments(setting, start + k, stored)) for k, stored in enumerate(replications)]
+
+
+def report(chunks):
+    cells = defaultdict(lambda: defaultdict(list))
+    for setting, replications in chunks:
+        for verdicts in replications:
+            for (method, name), verdict in verdicts.items():
+                cells[*setting[:3], name][method].append(verdict)
+    methods = [method for method in FLOORS if any(method in cell for cell in cells.values())]
+    names = ["auto" if method == AUTO else method for method in methods]
+    print_header("Problem", "Model", "Rows", "Metric", *(f"`{name}`" for name in names), "Plain t", "Width of `auto`")
+    coverages, failing, widths = defaultdict(list), defaultdict(int), []
+    for key, cell in cells.items():
+        shown = []
+        for method in [*methods, "plain t"]:
+            covered = np.array(cell[method], dtype=float).reshape(-1, 2)[:, 0]
+            given = covered[~np.isnan(covered)]
+            if not len(given):
+                shown.append("withheld" if len(covered) else "")
+                continue
+            rivals = sum(bool(each[method]) for each in cells.values())
+            fails = binom.cdf(given.sum(), len(given), FLOORS.get(method, 0.9)) < 0.05 / rivals
+            withheld = f" ({len(covered) - len(given)})" if len(given) < len(covered) else ""
+            shown.append(f"{given.mean():.2f}{'!' if fails else ''}{withheld}")
+            coverages[method].append(given.mean())
+            failing[method] += fails
+        both = np.array([np.array(cell[method], dtype=float)[:, 1] for method in (AUTO, "plain t")])
+        ours, plain = both[:, ~np.isnan(both).any(axis=0)].mean(axis=1)
+        widths.append(ours / plain)
+        print_row(*key, *shown, f"{widths[-1]:.2f}")
+    columns = [*methods, "plain t"]
+    print_row(
+        "Mean", "", "", "", *(f"{np.mean(coverages[m] or np.nan):.3f}" for m in columns), f"{np.mean(widths):.2f}"
+    )
+    print_row("Cells too low", "", "", "", *(failing[method] for method in columns), "")
+
+
+if __name__ == "__main__":
+    settings = CONFIRMED_ON if sys.argv[1:] == ["confirm"] else CHOSEN_ON
+    fit_missing(settings)
+    starts = range(0, REPLICATIONS, CHUNK)
+    report(Parallel(2)(delayed(judge_chunk)(setting, start) for setting in settings for start in starts))

@@ -1,0 +1,52 @@
+"""A whole run, or a dry run, in words."""
+
+from bootjack.errors import counted, listing
+from bootjack.records import (
+    ComparisonSummary,
+    DryRun,
+    PredictionSummary,
+    Summary,
+)
+from bootjack.wording.evaluation import comparison_blocks, evaluation_blocks
+from bootjack.wording.prediction import prediction_blocks
+from bootjack.wording.setup import ROUTES, note_lines, setup_lines
+from bootjack.wording.text import duration, paragraphs
+
+
+def plain_report(summary: Summary) -> str:
+    blocks = [paragraphs(setup_lines(summary))]
+    if isinstance(summary, PredictionSummary):
+        blocks += prediction_blocks(summary)
+    elif isinstance(summary, ComparisonSummary):
+        blocks += comparison_blocks(summary) if summary.models else []
+    elif summary.fits.finished:
+        blocks += evaluation_blocks(summary)
+    failures = [
+        f"Failed in {counted(group.count, 'resample')} ({listing(group.resamples, 5)}): {group.message}"
+        for group in summary.errors[:5]
+    ]
+    if len(summary.errors) > 5:
+        failures.append(f"{counted(len(summary.errors) - 5, 'other error')} can be seen in the JSON.")
+    blocks.append(paragraphs(note_lines(summary.notes) + failures, hang="  "))
+    fits = summary.fits
+    if fits.planned:
+        tally = f"{fits.fitted:,} fitted, {fits.cached:,} cached" + (f", {fits.failed:,} failed" if fits.failed else "")
+        blocks.append(f"Run {summary.run} {summary.status}, {ROUTES[str(summary.route)]}: {tally}.")
+    else:
+        blocks.append(f"Run {summary.run} has not finished: it is still going, or was interrupted.")
+    return "\n\n".join(block for block in blocks if block)
+
+
+def plain_dry_run(plan: DryRun) -> str:
+    cost = f"Fits: {plan.fits.planned:,} planned, {plan.fits.cached:,} of them cached."
+    if plan.likely_seconds:
+        cost += f" Likely time: {duration(plan.likely_seconds)}, from one trial fit."
+    lines = [
+        *setup_lines(plan),
+        f"Features: {listing(plan.features, 60)}.",
+        f"Metrics: {', '.join(plan.metric_names)}.",
+        cost,
+        *note_lines(plan.notes),
+        "This was a dry run; nothing was stored.",
+    ]
+    return paragraphs(lines, hang="  ")
