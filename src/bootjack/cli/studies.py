@@ -39,7 +39,7 @@ def study_from(kind: type[S], data: str, flags: dict[str, Any]) -> S:
 
 
 def demo_studies(flags: dict[str, Any]) -> list[AnyStudy]:
-    folder = resources.files("bootjack.examples.studies")
+    folder = resources.files("bootjack.examples") / "studies"
     return [study_from(kind, str(folder / name), flags) for name, kind in _DEMOS.items()]
 
 

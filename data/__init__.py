@@ -1,0 +1,1 @@
+"""Example tables and studies. This folder installs as bootjack.examples, where the demo finds them."""
