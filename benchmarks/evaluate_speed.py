@@ -22,32 +22,32 @@ import bootjack
 
 CORES = 2
 CASES = {
-    "Worked bootstrap: XGBoost, 1,000 x 20, 100 fits": (
+    "Worked bootstrap: XGBoost, 1,000 x 20, 100 resamples": (
         XGBClassifier(),
         make_classification(n_samples=1000, n_classes=2, random_state=42),
         {"method": "bootstrap"},
     ),
-    "Worked jackknife: XGBoost, 100 x 5, 100 fits": (
+    "Worked jackknife: XGBoost, 100 x 5, 100 resamples": (
         XGBRegressor(n_estimators=100, learning_rate=0.1, random_state=42),
         make_regression(n_samples=100, n_features=5, noise=0.1, random_state=42),
         {"method": "jackknife"},
     ),
-    "XGBoost, 100,000 x 30, 10 fits": (
+    "XGBoost, 100,000 x 30, 10 resamples": (
         XGBClassifier(),
         make_classification(100_000, 30, n_informative=12, random_state=1),
         {"method": "kfold"},
     ),
-    "Forest, 300 x 10, 50 fits": (
+    "Forest, 300 x 10, 50 resamples": (
         RandomForestClassifier(),
         make_classification(300, 10, random_state=2),
         {"method": "bootstrap", "resamples": 50},
     ),
-    "Forest, 5,000 x 20, 10 fits": (
+    "Forest, 5,000 x 20, 10 resamples": (
         RandomForestClassifier(),
         make_classification(5000, 20, random_state=3),
         {"method": "kfold"},
     ),
-    "Logistic regression, 2,000 x 20, 1,000 fits": (
+    "Logistic regression, 2,000 x 20, 1,000 resamples": (
         LogisticRegression(),
         make_classification(2000, 20, random_state=4),
         {"method": "bootstrap", "resamples": 1000},
@@ -67,7 +67,7 @@ def contenders(model, X, y, options):
         return bootjack.evaluate(model, X, y, metrics=metric, n_jobs=CORES, **options)
 
     result = ours()
-    splits = [result.split(k) for k in range(result.fits.planned)]
+    splits = [result.split(k) for k in result.scores.index]
     shares = [[train for train, _ in splits[core::CORES]] for core in range(CORES)]
 
     def floor():
@@ -95,9 +95,9 @@ def commands(folder):
     study = Path(__file__).resolve().parent.parent / "data/studies/bootstrap.yaml"
     return {
         "`bootjack --help`": command("--help"),
-        "Worked bootstrap, 100 fits": command("evaluate", study, "--refresh"),
+        "Worked bootstrap, 100 resamples": command("evaluate", study, "--refresh"),
         "Worked bootstrap, all cached": command("evaluate", study),
-        "Worked bootstrap, 100 fits, `--prefect` on an embedded server": command(
+        "Worked bootstrap, `--prefect` on an embedded server": command(
             "evaluate", study, "--refresh", "--prefect"
         ),
     }
