@@ -97,9 +97,7 @@ def commands(folder):
         "`bootjack --help`": command("--help"),
         "Worked bootstrap, 100 resamples": command("evaluate", study, "--refresh"),
         "Worked bootstrap, all cached": command("evaluate", study),
-        "Worked bootstrap, `--prefect` on an embedded server": command(
-            "evaluate", study, "--refresh", "--prefect"
-        ),
+        "Worked bootstrap, `--prefect` on an embedded server": command("evaluate", study, "--refresh", "--prefect"),
     }
 
 

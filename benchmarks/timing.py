@@ -1,7 +1,11 @@
 """Timing rivals side by side."""
 
 import statistics
+import sys
 import time
+from pathlib import Path
+
+BOOTJACK = Path(sys.executable).with_name("bootjack")
 
 
 def race(contenders, rounds):

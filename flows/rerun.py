@@ -1,25 +1,32 @@
 """The rerun flow."""
 
-from prefect import flow
-
-from bootjack.flows.chain import draw_fit_aggregate, fail_if_incomplete
+from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, fail_unless_sound
 from bootjack.records import Summary
 from bootjack.tasks.handles import new_workspace
 from bootjack.tasks.load import load_snapshot
 
 
-@flow(name="rerun", persist_result=False)
-def rerun(run: str, store: str | None = None, jobs: int | None = None, batch_size: int | None = None) -> Summary:
+@bootjack_flow(name="rerun")
+def rerun(
+    run: str,
+    store: str | None = None,
+    jobs: int | None = None,
+    batch_size: int | None = None,
+    timeout: float | None = None,
+    dask: str | None = None,
+) -> Summary:
     """Fit what a run is missing, from its stored snapshot.
 
     Args:
         run: The run's id, the start or end of it, or `latest`.
-        store: The store's folder. Default: BOOTJACK_STORE or .bootjack.
+        store: A folder or s3:// address. Default: BOOTJACK_STORE or .bootjack.
         jobs: Fits that run side by side. Default: as in the run.
         batch_size: Resamples per task. Default: as in the run.
+        timeout: Seconds after which a fit is stopped. Default: as in the run.
+        dask: A Dask scheduler's address, or `off`. Default: as in the run.
     """
     with new_workspace() as handle:
-        load_snapshot(handle, run, store, jobs, batch_size)
+        load_snapshot(handle, run, store, {"jobs": jobs, "batch_size": batch_size, "timeout": timeout, "dask": dask})
         summary = draw_fit_aggregate(handle)
-    fail_if_incomplete(summary)
+    fail_unless_sound(summary)
     return summary

@@ -1,6 +1,6 @@
 """Stage 3 as a mapped task."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 from prefect import task
@@ -8,7 +8,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.runtime import task_run
 from prefect.states import Completed
 
-from bootjack.errors import FitError, counted
+from bootjack.errors import FitError, counted, listing
 from bootjack.stages.fit import FitStage
 from bootjack.tasks.handles import workspace
 
@@ -32,8 +32,12 @@ def _task_name() -> str:
 def fit_resamples(handle: str, batch: list[int]) -> Any:
     """Fits a batch. It fails if any resample did, but only after the others are stored."""
     entries = workspace(handle).fit_stage.fit(batch)
-    if errors := Counter(entry.error for entry in entries if entry.error):
-        raise FitError("; ".join(f"{counted(n, 'resample')}: {error}" for error, n in errors.most_common(3)))
+    errors = defaultdict(list)
+    for entry in entries:
+        if entry.error:
+            errors[entry.error].append(entry.resample)
+    if errors:
+        raise FitError("; ".join(f"resample {listing(failed)}: {error}" for error, failed in list(errors.items())[:3]))
     if all(entry.status == "cached" for entry in entries):
         return Completed(name="Cached", data=len(entries))
     if untried := sum(not entry.finished for entry in entries):

@@ -3,11 +3,14 @@
 import secrets
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from uuid import UUID
 
-from bootjack.stages.compare import Comparison
+from prefect.client.schemas.objects import FlowRun
+from prefect.context import FlowRunContext
+
+from bootjack.stages.compare import Job
 from bootjack.stages.fit import FitStage
 from bootjack.stages.run import Run
 from bootjack.stages.work import Work
@@ -17,7 +20,8 @@ from bootjack.stages.work import Work
 class Workspace:
     """Filled in by the stages, in this order."""
 
-    job: Run | Comparison
+    exits: ExitStack  # what is to be closed with the workspace
+    job: Job
     run: Run  # the job, or the model of a comparison whose turn it is
     work: Work
     fit_stage: FitStage
@@ -33,10 +37,17 @@ def new_workspace() -> Iterator[str]:
     handle = secrets.token_hex(8)
     _open[handle] = Workspace()
     try:
-        yield handle
+        with ExitStack() as _open[handle].exits:
+            yield handle
     finally:
         del _open[handle]
 
 
 def workspace(handle: str) -> Workspace:
     return _open[handle]
+
+
+def current_flow_run() -> FlowRun:
+    context = FlowRunContext.get()
+    assert context is not None and context.flow_run is not None
+    return context.flow_run

@@ -4,12 +4,14 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -19,6 +21,10 @@ from bootjack.cli.app import main
 telemetry.opt_out()
 for name in [name for name in os.environ if name.startswith("PREFECT_API") or name == "BOOTJACK_STORE"]:
     del os.environ[name]
+
+# So that no test finds the developer's own `bootjack serve`, profile or database.
+_HOME = tempfile.TemporaryDirectory()
+os.environ["PREFECT_HOME"] = _HOME.name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -104,13 +110,43 @@ def wait_until(condition, seconds=90):
     return value
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def stored_fits(store=".bootjack"):
+    return len(list(Path(store).glob("fits/*/*/*.parquet")))
+
+
+@pytest.fixture
+def page():
+    """A page in Chromium. It is not shared, as Playwright keeps an event loop running in this thread."""
+    if (chromium := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+        pytest.skip("needs Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield browser.new_page()
+        browser.close()
+
+
 class Server:
-    def __init__(self, url, home):
-        self.url = url
+    def __init__(self, url, home, password=None):
+        self.url, self.auth = url, password and tuple(password.split(":"))
         self.environment = {"PREFECT_API_URL": url, "PREFECT_HOME": str(home)}
 
     def post(self, path, **body):
-        return httpx.post(f"{self.url}/{path}", json=body, timeout=30).raise_for_status().json()
+        return httpx.post(f"{self.url}/{path}", json=body, auth=self.auth, timeout=30).raise_for_status().json()
 
     def is_up(self):
         try:
@@ -138,8 +174,7 @@ class Server:
 def server(tmp_path_factory):
     """A real Prefect server."""
     home = tmp_path_factory.mktemp("prefect")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     start = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port), "--no-ui"]
     with (home / "server.log").open("w") as log:
         process = subprocess.Popen(
@@ -154,8 +189,10 @@ def server(tmp_path_factory):
         process.wait(60)
 
 
-# A model that files beside it can steer: `broken` lists the seeds (mod 4) that fail, `slow` delays each fit.
+# A model that files beside it can steer: `broken`, `crash` and `hang` list the seeds (mod 4) that do so,
+# `slow` delays each fit, and `gate` holds back all but the first six.
 STEERED_MODEL = """
+import ctypes
 import os
 import time
 from pathlib import Path
@@ -175,6 +212,10 @@ class Steered(DecisionTreeClassifier):
         kind = str(self.random_state % 4)
         if (HERE / "crash").exists() and kind in (HERE / "crash").read_text():
             os._exit(1)
+        if (HERE / "hang").exists() and kind in (HERE / "hang").read_text():
+            ctypes.PyDLL(None).sleep(600)  # native code that holds the GIL
+        while (HERE / "gate").exists() and len((HERE / "calls").read_text().split()) > 6:
+            time.sleep(0.05)
         if (HERE / "broken").exists() and kind in (HERE / "broken").read_text():
             raise RuntimeError("out of luck" if kind != "1" else "out of time")
         return super().fit(X, y)
@@ -192,3 +233,16 @@ def steered(penguins):
 def calls():
     """The process id of each fit of the steered model so far."""
     return Path("calls").read_text().split() if Path("calls").exists() else []
+
+
+@pytest.fixture
+def study(steered):
+    """30 fits, with the one on all the rows."""
+    return [*steered, "--resamples", 29, "--json"]
+
+
+@pytest.fixture
+def undisturbed(cli, study):
+    metrics = cli(*study, "--store", "clean", "--jobs", 1).json["metrics"]
+    Path("calls").unlink()
+    return metrics

@@ -42,6 +42,11 @@ def test_study_examples_run_and_the_store_can_be_read_as_shown(cli, penguins):
     assert {"resample", "row", "prediction"} <= set(names["predictions"])
 
 
+def test_the_nightly_example_runs(cli, penguins):
+    Path("study.yaml").write_text(blocks("docs/operations.md", "yaml")[0])
+    assert [cli(name, "study.yaml").status for name in ("nightly", "evaluate")] == [0, 0]
+
+
 def test_the_example_of_a_users_model_runs(cli, penguins):
     [source] = blocks("docs/models.md", "python")
     Path("my_models.py").write_text(source)

@@ -1,31 +1,21 @@
 """A failure costs one resample, and every way of finishing gives the numbers of an undisturbed run."""
 
+import json
 import os
+import shlex
 import signal
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import calls, command, run_command, wait_until
+from conftest import calls, command, is_alive, run_command, wait_until
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import bootjack
-
-
-@pytest.fixture
-def study(steered):
-    """30 fits, with the one on all the rows."""
-    return [*steered, "--resamples", 29, "--json"]
-
-
-@pytest.fixture
-def undisturbed(cli, study):
-    metrics = cli(*study, "--store", "clean", "--jobs", 1).json["metrics"]
-    Path("calls").unlink()
-    return metrics
+from bootjack.workers.capacity import free_memory, worker_count
 
 
 def test_failures_are_grouped_and_a_rerun_fits_only_them_from_the_snapshot(cli, study, undisturbed):
@@ -96,11 +86,6 @@ def test_a_rerun_keeps_parameters_that_json_cannot(cli, penguins):
     assert cli("rerun", "latest", "--json").counts == (0, 3, 0)
 
 
-def alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
-    return state != "" and not state.startswith("Z")
-
-
 @pytest.mark.parametrize(("stop", "finish"), [(signal.SIGINT, "repeat"), (signal.SIGKILL, "rerun")])
 def test_an_interrupted_run_keeps_its_fits(cli, study, undisturbed, stop, finish):
     def stored():
@@ -116,7 +101,7 @@ def test_an_interrupted_run_keeps_its_fits(cli, study, undisturbed, stop, finish
         wait_until(lambda: stored() >= 4)
         os.kill(process.pid, stop)
         process.wait()
-        wait_until(lambda: not any(map(alive, set(calls()))), 20)
+        wait_until(lambda: not any(map(is_alive, set(calls()))), 20)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == (130 if stop == signal.SIGINT else -9)
     kept = stored()
@@ -152,3 +137,75 @@ def test_a_run_from_python_can_be_rerun_only_if_it_named_its_model(cli, penguins
         assert (again.counts, again.json["metrics"]) == ((0, 30, 0), named.to_dict()["metrics"])
     refused = cli("rerun", bootjack.evaluate(Ridge(), x, y, store=".bootjack").run)
     assert (refused.status, "repeat that call" in refused.stderr) == (2, True)
+
+
+def test_a_fit_stuck_in_native_code_is_stopped_at_the_timeout(cli, study):
+    study = [*study, "--resamples", 5]
+    Path("broken").write_text("0")
+    doomed = cli(*study, "--store", "other").json["errors"][0]["resamples"]
+    Path("broken").rename("hang")
+    stopped = cli(*study, "--timeout", 2, "--jobs", 1)
+    [group] = stopped.json["errors"]
+    assert (stopped.status, group["resamples"], "timeout of 2 s" in group["message"]) == (4, doomed, True)
+    Path("hang").unlink()
+    assert cli("rerun", "latest", "--json").json["metrics"] == cli(*study, "--store", "other").json["metrics"]
+
+
+def test_a_killed_worker_is_replaced_and_its_fit_made_again(study, undisturbed):
+    Path("gate").touch()
+    with subprocess.Popen(command(*study, "--jobs", 2), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        wait_until(lambda: len(calls()) > 6)
+        os.kill(int(calls()[-1]), signal.SIGKILL)
+        Path("gate").unlink()
+        assert json.load(run.stdout)["metrics"] == undisturbed
+    assert run.returncode == 0
+
+
+@pytest.mark.parametrize("pattern", ["snapshots/*", "resamples/*", "fits/*/*/*", "runs/*/fits.parquet"])
+def test_a_rerun_mends_a_truncated_artefact(cli, study, undisturbed, pattern):
+    cli(*study, "--jobs", 1)
+    victim = min(Path(".bootjack").glob(pattern))
+    os.truncate(victim, victim.stat().st_size // 2)
+    again = cli("rerun", "latest", "--json")
+    assert (again.status, again.json["metrics"], again.counts[0]) == (0, undisturbed, pattern.startswith("fits"))
+
+
+def test_a_truncated_snapshot_is_not_replaced_by_changed_data(cli, study, penguins):
+    cli(*study, "--jobs", 1)
+    os.truncate(next(Path(".bootjack").glob("snapshots/*")), 100)
+    penguins[1:].to_csv("penguins.csv", index=False)
+    refused = cli("rerun", "latest")
+    assert (refused.status, "damaged" in refused.stderr) == (2, True)
+
+
+def test_a_full_disk_ends_the_run_with_one_sentence_and_keeps_its_fits(study, undisturbed):
+    Path("disk").mkdir()
+    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = "mount -t tmpfs -o size=120k tmpfs disk"
+    if subprocess.run(shlex.join([*unshare, mount]), shell=True).returncode:
+        pytest.skip("cannot mount a small disk here")
+    first = shlex.join(command(*study, "--store", "disk/store", "--jobs", 1))
+    again = shlex.join(command("rerun", "latest", "--store", "disk/store", "--json"))
+    script = f"{mount}; {first} 2> full; echo $? >> full; mount -o remount,size=9m disk; {again}"
+    done = json.loads(subprocess.run([*unshare, script], capture_output=True, check=True).stdout)
+    sentence, status = [line for line in Path("full").read_text().splitlines() if line != "fitting"]
+    assert ("No space left" in sentence, status) == (True, "2")
+    assert (done["metrics"], 0 < done["fits"]["cached"] < 30) == (undisturbed, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "folder", "limit", "used"),
+    [("0::/pod/box", "pod", "memory.max", "anon"), ("4:memory:/box", "memory", "memory.limit_in_bytes", "total_rss")],
+)
+def test_a_containers_memory_limit_is_read(tmp_path, line, folder, limit, used):
+    group = tmp_path / "sys/fs/cgroup" / folder
+    for made in (group, tmp_path / "proc/self"):
+        made.mkdir(parents=True)
+    (tmp_path / "proc/self/cgroup").write_text(f"2:cpu:/other\n{line}\n")
+    (group / limit).write_text("5000\n")
+    (group / "memory.stat").write_text(f"file 2500\n{used} 1000\n")
+    assert free_memory(tmp_path) == 4000
+
+
+def test_data_that_fill_the_memory_get_one_worker_unless_more_are_asked_for():
+    assert (worker_count(-1, free_memory()), worker_count(3, free_memory())) == (1, 3)

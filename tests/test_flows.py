@@ -134,8 +134,8 @@ def test_a_server_that_refuses_is_named_as_the_cause(server, penguins):
 
 def test_the_embedded_server_needs_its_password_and_ends_with_a_killed_parent(tmp_path):
     script = (
-        "import httpx, os\nfrom bootjack import launch\nfrom prefect.settings import get_current_settings\n"
-        "with launch.connected():\n"
+        "import httpx, os\nfrom bootjack.launch import flows\nfrom prefect.settings import get_current_settings\n"
+        "with flows.connected():\n"
         "    url = get_current_settings().api.url\n"
         "    print(url, httpx.post(url + '/flows/filter').status_code, flush=True)\n"
         "    os.kill(os.getpid(), 9)\n"
@@ -148,30 +148,39 @@ def test_the_embedded_server_needs_its_password_and_ends_with_a_killed_parent(tm
 
 
 def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
-    def prefect(*arguments):
+    def prefect(*arguments, cwd=None):
         start = [sys.executable, "-m", "prefect", *arguments]
-        subprocess.run(start, env=os.environ | server.environment, check=True, timeout=200)
+        subprocess.run(start, env=os.environ | server.environment, cwd=cwd, check=True, timeout=200)
 
     from prefect.workers.process import ProcessWorker
 
     template = ProcessWorker.get_default_base_job_template()
     server.post("work_pools/", name="bootjack", type="process", base_job_template=template)
     shutil.copy(ROOT / "prefect.yaml", tmp_path)
+    shutil.copytree(ROOT / "data", tmp_path / "data")
     prefect("--no-prompt", "deploy", "--all")
     deployments = {deployment["name"]: deployment["id"] for deployment in server.post("deployments/filter")}
-    store = str(tmp_path / ".bootjack")
-    study = {"data": str(tmp_path / "penguins.csv"), "target": "sex", "model": "linear", "store": store}
-    compared = {key: value for key, value in study.items() if key != "model"} | {"models": {"a": {"model": "linear"}}}
-    for name, parameters, counts in [
-        ("evaluate", {"study": study}, (30, 0, 0)),
-        ("compare", {"study": compared}, (30, 30, 0)),
-        ("predict", {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j"}}, (25, 0, 0)),
-        ("rerun", {"run": "latest", "store": store}, (0, 25, 0)),
-    ]:
-        server.post(f"deployments/{deployments[name]}/create_flow_run", parameters=parameters)
-        prefect("worker", "start", "--pool", "bootjack", "--run-once")
-        assert server.latest_flow_run()["state_name"] == "Completed"
-        assert cli("show", "latest", "--json").counts == counts
+    Path("elsewhere").mkdir()
+    study = {"data": "penguins.csv", "target": "sex", "model": "linear"}
+    compared = {"data": "penguins.csv", "target": "sex", "models": {"a": {"model": "linear"}}}
+    earlier = cli("evaluate", "penguins.csv", "--target", "year", "--resamples", 2, "--json").json["run"]
+    parameters = {
+        "evaluate": {"study": study},
+        "compare": {"study": compared},
+        "predict": {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j"}},
+        "rerun": {"run": earlier},
+        "penguin-sex": {},
+    }
+    ids = [
+        server.post(f"deployments/{deployments[name]}/create_flow_run", parameters=given)["id"]
+        for name, given in parameters.items()
+    ]
+    prefect("worker", "start", "--pool", "bootjack", "--run-once", cwd="elsewhere")
+    assert [run["state_name"] for run in server.post("flow_runs/filter", flow_runs={"id": {"any_": ids}})] == [
+        "Completed"
+    ] * 5
+    stored = cli("runs", "--json").json["runs"]
+    assert [(run["route"], run["status"]) for run in stored] == [("prefect", "complete")] * 7
 
 
 def test_the_manuals_flow_example_runs(server, penguins):

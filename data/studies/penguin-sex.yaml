@@ -4,3 +4,7 @@ target: sex
 positive: female
 drop: [year]
 metrics: [accuracy, roc_auc, brier]
+nightly:
+  cron: 0 2 * * *
+  floors: {accuracy: 0.85}
+  keep: 14

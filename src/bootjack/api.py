@@ -40,6 +40,8 @@ def evaluate(
     params: Mapping[str, Any] | None = None,
     seed: int = 0,
     n_jobs: int | None = -1,
+    timeout: float | None = None,
+    dask: str | None = None,
     store: str | os.PathLike[str] | None = None,
     refresh: bool = False,
 ) -> Evaluation:
@@ -64,7 +66,9 @@ def evaluate(
         params: Parameters to set on the model.
         seed: Fixes the resamples, and every random_state that is None.
         n_jobs: Fits that run side by side; -1 uses every core. Results do not depend on it.
-        store: A folder that keeps every fit for later calls. None writes nothing.
+        timeout: Seconds after which a fit is stopped, and counts as failed.
+        dask: The address of a Dask scheduler whose workers are to make the fits.
+        store: A folder or s3:// address that keeps every fit for later calls. None writes nothing.
         refresh: Fit again even where the store has the fit.
 
     Raises:
@@ -81,8 +85,11 @@ def evaluate(
     }
     options |= {"positive": positive, "precision": precision, "refresh": refresh, "params": params}
     rows = {"groups": groups, "weights": weights, "times": times}
-    run = _load(model, X, y, _open(store), {}, metrics=metrics, n_jobs=n_jobs, **rows, **options)
-    _check_finished(run_here(run), [run])
+    with _open(store) as opened:
+        run = _load(
+            model, X, y, opened, {}, metrics=metrics, n_jobs=n_jobs, timeout=timeout, dask=dask, **rows, **options
+        )
+        _check_finished(run_here(run), [run])
     return Evaluation(run.store, run.manifest)
 
 
@@ -101,12 +108,12 @@ def compare(
     for name in options:
         if name not in known:
             raise unknown("option", name, known)
-    opened = _open(store)
     runs: dict[str, Run] = {}
-    for label, model in with_baseline(models, BASELINE).items():
-        runs[str(label)] = _load(model, X, y, opened, runs, **options)
-    comparison = plan_comparison(runs)
-    _check_finished(run_here(comparison), runs.values())
+    with _open(store) as opened:
+        for label, model in with_baseline(models, BASELINE).items():
+            runs[str(label)] = _load(model, X, y, opened, runs, **options)
+        comparison = plan_comparison(runs)
+        _check_finished(run_here(comparison), runs.values())
     evaluations = {label: Evaluation(opened, run.manifest) for label, run in runs.items()}
     return ComparisonResult(comparison.manifest.summary, evaluations)
 

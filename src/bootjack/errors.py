@@ -1,11 +1,15 @@
 """The errors that users see, and the wording they share."""
 
 import difflib
+import os
 import re
+import traceback
 from collections.abc import Iterable
 
 # XGBoost adds the time and memory addresses, which would make every occurrence of an error look different.
 _VARYING = re.compile(r"\[\d\d:\d\d:\d\d\] (WARNING: )?(\S+:\d+: )?|Stack trace:.*", re.DOTALL)
+_CREDENTIALS = re.compile(r"(?<=://)[^\s/@:]*:\S*(?=@)|(?<=password=)[^\s;&]+|(?<=pwd=)[^\s;&]+", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"SECRET|PASSWORD|_TOKEN$|API_KEY|ACCESS_KEY|AUTH_STRING")
 
 
 class InputError(ValueError):
@@ -44,9 +48,23 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def redacted(text: str) -> str:
+    """Another program's words, less the passwords in addresses and the secrets of the environment."""
+    for name, value in list(os.environ.items()):
+        if len(value) >= 8 and _SECRET_NAME.search(name):
+            text = text.replace(value, "***")
+    return _CREDENTIALS.sub("***", text)
+
+
+def safe_cause(error: BaseException) -> BaseException | None:
+    """What to raise `from`: a log prints the whole chain, so an error that holds a secret is left out of it."""
+    told = "".join(traceback.format_exception(error))
+    return error if redacted(told) == told else None
+
+
 def one_line(error: BaseException, limit: int = 400) -> str:
     """Another program's error as `Type: message`, short enough to quote."""
-    message = " ".join(_VARYING.sub("", str(error)).split())
+    message = " ".join(_VARYING.sub("", redacted(str(error))).split())
     if len(message) > limit:
         # Nested fits put the root cause last, so both ends are kept.
         message = f"{message[: limit // 2]} [...] {message[-limit // 2 :]}"

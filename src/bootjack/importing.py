@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import invalidate_caches
 from typing import Any
 
-from bootjack.errors import InputError, one_line
+from bootjack.errors import InputError, one_line, safe_cause
 
 
 def import_object(path: str, folders: Sequence[str]) -> Any:
@@ -17,4 +17,4 @@ def import_object(path: str, folders: Sequence[str]) -> Any:
     try:
         return pkgutil.resolve_name(path)
     except (Exception, SystemExit) as error:
-        raise InputError(f"Cannot import {path!r} ({one_line(error)}).") from error
+        raise InputError(f"Cannot import {path!r} ({one_line(error)}).") from safe_cause(error)

@@ -8,6 +8,9 @@ from pydantic import BaseModel, Field
 from bootjack.errors import counted
 from bootjack.predictions import Task
 from bootjack.study import PredictionStudy, Study
+from bootjack.study_file import NightlyRules
+
+Verdict = Literal["first", "steady", "better", "worse"]
 
 
 class Note(BaseModel):
@@ -52,6 +55,42 @@ class ErrorGroup(BaseModel):
     resamples: list[int]
 
 
+class Check(BaseModel):
+    """One model's metric tonight, against the reference and the floor."""
+
+    model: str
+    metric: str
+    estimate: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    reference_estimate: float | None = None
+    noise: float | None = None  # the change that chance could make
+    metric_verdict: Verdict | None = None
+    floor: float | None = None
+    past_floor: bool = False
+
+
+class Night(BaseModel):
+    """What makes a run one of a study's nights."""
+
+    study: str
+    file: str
+    id: str  # the id of its first run, which retries keep
+    started: datetime
+    rules: NightlyRules
+    columns: dict[str, str]  # the table's columns -> what they hold
+    set_reference: bool
+    # The rest is known once the run is complete.
+    verdict: Verdict | None = None
+    reference: str | None = None
+    changes: list[str] = []
+    checks: list[Check] = []
+
+    @property
+    def alarm(self) -> bool:
+        return self.verdict == "worse" or any(check.past_floor for check in self.checks)
+
+
 class Setup(BaseModel):
     """What is evaluated, and how."""
 
@@ -92,6 +131,7 @@ class Summary(Setup):
     influential_rows: list[InfluentialRow] = []
     errors: list[ErrorGroup] = []
     notes: list[Note] = []
+    night: Night | None = None
 
     def shortfall(self) -> str:
         """Why the run is incomplete, in one sentence."""

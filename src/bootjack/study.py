@@ -1,14 +1,14 @@
 """The study: all that defines an evaluation, whether it came from flags, YAML, Python or the Prefect UI."""
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from bootjack.errors import InputError, unknown
+from bootjack.locations import absolute, is_remote
 
 Method = Literal["auto", "bootstrap", "conservative-z", "jackknife", "kfold", "repeated-kfold", "rolling", "subsample"]
 VarianceMethod = Literal["auto", "ij", "ij-u", "j", "j-u", "mean-u"]
@@ -17,6 +17,7 @@ GeneratorName = Literal["make_classification", "make_regression"]
 MAX_RESAMPLES = 100_000
 GENERATED_TARGET = "target"
 BASELINE = "baseline"
+_FORM_ORDER = ["data", "target", "new", "holdout", "out", "model", "models", "params", "metrics", "group", "method"]
 _MODELS = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, or package.module:Name."
 
 
@@ -29,15 +30,24 @@ class Generator(BaseModel):
     params: dict[str, Any] = Field(default_factory=dict, description="Its arguments, such as n_samples.")
 
 
+def _as_form(schema: dict[str, Any]) -> None:
+    """Lays out the Prefect UI's form: first things first, and an empty box rather than a None to click away."""
+    fields = schema["properties"]
+    for position, name in enumerate(dict.fromkeys([*(name for name in _FORM_ORDER if name in fields), *fields])):
+        fields[name]["position"] = position
+        if fields[name].get("default", True) is None:
+            del fields[name]["default"]
+
+
 class BaseStudy(BaseModel):
     """The keys that every kind of study has."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, json_schema_extra=_as_form)
 
     data: str | Generator = Field(
-        description="A CSV or Parquet file, package.module:function returning a DataFrame, or a generator."
+        description="The table: a file's path, an s3:// address, or package.module:function returning a DataFrame."
     )
-    target: str | None = Field(None, description="The column to predict.")
+    target: str | None = Field(None, description="The column to predict. Needed unless the data are generated.")
     task: Literal["classification", "regression"] | None = Field(
         None, description="Whether the target is a class or a number. Inferred when left empty."
     )
@@ -49,7 +59,8 @@ class BaseStudy(BaseModel):
         description="Default: 30 for auto, 25 for subsample, 100 for bootstrap; predict has 500 trees or 100 models.",
     )
     metrics: list[str] = Field(
-        default_factory=list, description="Metric names or package.module:function. Default: by task."
+        default_factory=list,
+        description="Such as accuracy, roc_auc, log_loss, rmse, or package.module:function. Default: by task.",
     )
     level: float = Field(0.95, gt=0, lt=1, description="The confidence level of intervals.")
     group: str | None = Field(None, description="A column whose rows stay together, such as a patient ID.")
@@ -58,7 +69,9 @@ class BaseStudy(BaseModel):
     seed: int = Field(0, ge=0, lt=2**32, description="Fixes the resamples and the model's randomness.")
     jobs: int = Field(-1, description="Fits that run side by side; -1 uses every core.")
     batch_size: int | None = Field(None, ge=1, description="Resamples per Prefect task. Default: by speed.")
-    store: str | None = Field(None, description="The store's folder. Default: BOOTJACK_STORE or .bootjack.")
+    timeout: float | None = Field(None, gt=0, le=1e6, description="Seconds after which a fit is stopped, and fails.")
+    dask: str | None = Field(None, description="A Dask scheduler to run the fits, such as tcp://host:8786.")
+    store: str | None = Field(None, description="A folder or s3:// address. Default: BOOTJACK_STORE or .bootjack.")
     refresh: bool = Field(False, description="Fit again even where the store has the fit.")
     python_path: list[str] = Field(
         default_factory=list, description="Folders that hold your own model, loader or metric modules."
@@ -82,6 +95,16 @@ class BaseStudy(BaseModel):
     def _label_as_text(cls, value: Any) -> str | None:
         return None if value is None else str(value)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_is_not_given(cls, given: Any) -> Any:
+        return {key: v for key, v in given.items() if not isinstance(v, str) or v} if isinstance(given, dict) else given
+
+    @field_validator("dask")
+    @classmethod
+    def _off_is_none(cls, value: str | None) -> str | None:
+        return None if value == "off" else value
+
     @field_validator("jobs")
     @classmethod
     def _some_jobs(cls, value: int) -> int:
@@ -92,7 +115,9 @@ class BaseStudy(BaseModel):
 
 class OneModelStudy(BaseStudy):
     model: str = Field("xgboost", description=_MODELS)
-    params: dict[str, Any] = Field(default_factory=dict, description="The model's parameters.")
+    params: dict[str, Any] = Field(
+        default_factory=dict, description='Its parameters as JSON, such as {"max_depth": 3}.'
+    )
 
 
 class ResamplingStudy(BaseStudy):
@@ -125,7 +150,9 @@ class Contender(BaseModel):
 class ComparisonStudy(ResamplingStudy):
     """Models to compare on the same resamples. A no-skill baseline joins them."""
 
-    models: dict[str, Contender] = Field(min_length=1, description="A label for each model.")
+    models: dict[str, Contender] = Field(
+        min_length=1, description='JSON, such as {"a": {"model": "linear"}, "b": {"model": "xgboost"}}.'
+    )
 
     @field_validator("models", mode="before")
     @classmethod
@@ -189,13 +216,13 @@ def build_study(kind: type[S], settings: Mapping[str, Any]) -> S:
     settings = {key: value for key, value in settings.items() if value is not None}
     data = settings.get("data")
     if isinstance(data, Mapping):
-        settings["data"] = _validated(Generator, data)
+        settings["data"] = validated(Generator, data)
     elif data in get_args(GeneratorName):
-        settings["data"] = _validated(Generator, {"generator": data})
-    return _validated(kind, settings)
+        settings["data"] = validated(Generator, {"generator": data})
+    return validated(kind, settings)
 
 
-def _validated(model: type[BaseModel], settings: Mapping[str, Any]) -> Any:
+def validated(model: type[BaseModel], settings: Mapping[str, Any]) -> Any:
     for key in settings:
         if key not in model.model_fields:
             raise unknown("study key", key, model.model_fields)
@@ -226,24 +253,13 @@ def is_import_path(text: str) -> bool:
 
 def anchored(study: S, folder: Path) -> S:
     """The study with every path made absolute, so that it means the same in any working directory."""
-
-    def absolute(path: str | Path) -> str:
-        return str((folder / Path(path).expanduser()).resolve())
-
-    folders = [absolute(path) for path in [*study.python_path, "."]]
+    if is_remote(getattr(study, "out", None) or ""):
+        raise InputError("out must be a local file; the predictions are also kept in the store.")
+    if "@" in (study.dask or ""):
+        raise InputError("Write the Dask address as tcp://host:port; credentials go in Dask's own configuration.")
+    folders = [absolute(path, folder) for path in [*study.python_path, "."]]
     changes: dict[str, Any] = {"python_path": list(dict.fromkeys(folders))}
     for key in ("data", "new", "out", "store"):
         if isinstance(path := getattr(study, key, None), str) and not (key in ("data", "new") and is_import_path(path)):
-            changes[key] = absolute(local_path(path))
+            changes[key] = absolute(path, folder)
     return study.model_copy(update=changes)
-
-
-def local_path(path: str) -> str:
-    if "://" in path:
-        # The address itself may hold credentials, so it is not repeated.
-        raise InputError(f"Data and stores must be local paths, not {path.split('://')[0]}:// addresses.")
-    return path
-
-
-def store_location(given: str | None) -> str:
-    return given or os.environ.get("BOOTJACK_STORE") or ".bootjack"

@@ -11,8 +11,11 @@ from typing import Any
 
 import click
 
+from bootjack.errors import counted
+from bootjack.locations import store_location
 from bootjack.records import ComparisonManifest, DryRun, Manifest, PredictionSummary, Summary
-from bootjack.study import Generator, store_location
+from bootjack.store.prune import Pruned
+from bootjack.study import Generator
 from bootjack.wording.prediction import plain_sweep
 from bootjack.wording.report import plain_dry_run, plain_report
 from bootjack.wording.text import number, printable, table
@@ -45,7 +48,7 @@ def print_outcomes(
     else:
         texts = [plain_dry_run(o) if isinstance(o, DryRun) else plain_report(o) for o in outcomes]
         click.echo("\n\n".join(texts))
-    elsewhere = store is not None and Path(store).resolve() != Path(store_location(None)).resolve()
+    elsewhere = store is not None and store_location(store) != store_location(None)
     for outcome in outcomes:
         if isinstance(outcome, Summary) and outcome.status == "incomplete":
             command = ["bootjack", "rerun", outcome.run, *(["--store", str(store)] if elsewhere else [])]
@@ -76,9 +79,18 @@ def print_runs(manifests: Sequence[Manifest | ComparisonManifest], store: str, a
         click.echo(table([header, *map(_run_row, manifests)]))
 
 
+def print_pruned(pruned: Pruned, as_json: bool) -> None:
+    if as_json:
+        _print_json(pruned.model_dump())
+        return
+    amount = f"{counted(len(pruned.removed), 'run')} and {pruned.bytes_freed / 1e6:,.1f} MB"
+    click.echo(f"{'Would remove' if pruned.dry_run else 'Removed'} {amount}, leaving {counted(pruned.kept, 'run')}.")
+
+
 def _run_row(manifest: Manifest | ComparisonManifest) -> list[str]:
     summary = manifest.summary
     results = [f"{name} {number(metric.estimate)}" for name, metric in summary.metrics.items()]
+    verdicts = [summary.night.verdict] if summary.night and summary.night.verdict else []
     return [
         summary.run,
         summary.status,
@@ -86,7 +98,7 @@ def _run_row(manifest: Manifest | ComparisonManifest) -> list[str]:
         summary.model,
         summary.method if summary.command == "evaluate" else f"{summary.command}, {summary.method}",
         f"{summary.fits.finished}/{summary.fits.planned}" if summary.fits.planned else "-",
-        results[0] if results and summary.fits.finished else "-",
+        ", ".join([*results[: bool(summary.fits.finished)], *verdicts]) or "-",
     ]
 
 
@@ -96,7 +108,11 @@ def _source(manifest: Manifest | ComparisonManifest) -> str:
 
 
 def _as_data(outcome: Summary | DryRun) -> dict[str, Any]:
-    return json.loads(outcome.model_dump_json())  # which writes an infinite parameter as null
+    data = json.loads(outcome.model_dump_json())  # which writes an infinite parameter as null
+    if data.get("night"):
+        data |= {"comparison_verdict": data["verdict"]} if "verdict" in data else {}
+        data["verdict"] = data["night"]["verdict"]
+    return data
 
 
 def _print_json(value: dict[str, Any]) -> None:

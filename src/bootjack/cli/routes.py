@@ -1,14 +1,20 @@
 """Where a command's work runs: in this process, or as a Prefect flow."""
 
 import os
+from typing import Any
 
+from bootjack.locations import store_location
 from bootjack.records import DryRun, Summary
+from bootjack.served import find_served
 from bootjack.stages.chain import run_here
 from bootjack.stages.dry_run import dry_runs
-from bootjack.stages.load import load_rerun, load_study
+from bootjack.stages.load import load_study
+from bootjack.stages.nightly import load_night
+from bootjack.stages.reopen import load_rerun
 from bootjack.store.runs import find_run
 from bootjack.store.store import Store
-from bootjack.study import AnyStudy, is_import_path, store_location
+from bootjack.study import AnyStudy, is_import_path
+from bootjack.study_file import read_nightly_study
 
 
 def dry_run(study: AnyStudy) -> list[DryRun]:
@@ -18,34 +24,52 @@ def dry_run(study: AnyStudy) -> list[DryRun]:
 
 def run_study(study: AnyStudy, prefect: bool) -> list[Summary]:
     if not _as_flow(prefect):
-        return [run_here(load_study(single, Store(study.store))) for single in study.expanded()]
-    from bootjack import launch
+        return [_run_single(single) for single in study.expanded()]
+    from bootjack.launch import connection, flows
 
     # A typo should not wait for a server to start. A loader may be costly, so it is called only once.
     sources = [study.data, getattr(study, "new", None)]
-    if launch.needs_own_server() and not any(isinstance(source, str) and is_import_path(source) for source in sources):
-        load_study(study.expanded()[0], Store(study.store))
-    with launch.connected() as flows:
-        return flows.study(study)
+    has_loader = any(isinstance(source, str) and is_import_path(source) for source in sources)
+    if connection.needs_embedded_server() and not has_loader:
+        load_study(study.expanded()[0], Store(study.store), write=False)
+    with flows.connected() as launcher:
+        return launcher.study(study)
 
 
-def rerun(run: str, location: str | None, jobs: int | None, batch_size: int | None, prefect: bool) -> list[Summary]:
-    store = Store(store_location(location))
-    if not _as_flow(prefect):
-        return [run_here(load_rerun(store, run, jobs=jobs, batch_size=batch_size))]
-    from bootjack import launch
+def rerun(run: str, location: str | None, prefect: bool, **overrides: Any) -> list[Summary]:
+    with Store(store_location(location)) as store:
+        if not _as_flow(prefect):
+            return [run_here(load_rerun(store, run, **overrides))]
+        found = find_run(store, run).summary.run
+    from bootjack.launch import flows
 
-    found = find_run(store, run).summary.run
-    with launch.connected() as flows:
-        return flows.rerun(found, store.location, jobs, batch_size)
+    with flows.connected() as launcher:
+        return launcher.rerun(found, store.location, **overrides)
+
+
+def nightly(file: str, set_reference: bool, prefect: bool, **overrides: Any) -> list[Summary]:
+    study = read_nightly_study(file, **overrides)
+    if _as_flow(prefect):
+        from bootjack.launch import flows
+
+        with flows.connected() as launcher:
+            return launcher.nightly(str(study.file), set_reference, **overrides)
+    with Store(study.study.store) as store:
+        job = load_night(study, store, set_reference)
+        return [] if job is None else [run_here(job)]
 
 
 def demo(studies: list[AnyStudy]) -> list[Summary]:
-    from bootjack import launch
+    from bootjack.launch import flows
 
-    with launch.connected() as flows:
-        return [summary for study in studies for summary in flows.study(study)]
+    with flows.connected() as launcher:
+        return [summary for study in studies for summary in launcher.study(study)]
+
+
+def _run_single(study: AnyStudy) -> Summary:
+    with Store(study.store) as store:
+        return run_here(load_study(study, store))
 
 
 def _as_flow(prefect: bool) -> bool:
-    return prefect or bool(os.environ.get("PREFECT_API_URL"))
+    return prefect or bool(os.environ.get("PREFECT_API_URL")) or find_served() is not None

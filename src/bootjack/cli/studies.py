@@ -1,15 +1,17 @@
 """Building a study from flags and a YAML file."""
 
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from bootjack.errors import InputError, unknown
-from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy, S, Study, anchored, build_study, store_location
+from bootjack.locations import store_location
+from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy, S, Study, anchored, build_study
+from bootjack.study_file import NightlyStudy, read_nightly_study, read_study_file
 from bootjack.yaml_text import UNREADABLE, from_yaml
 
 _DEMOS: dict[str, Any] = {"bootstrap.yaml": Study, "jackknife.yaml": Study, "forest.yaml": PredictionStudy}
-_PLURALS = {"metric": "metrics", "param": "params"}
 
 
 def study_from(kind: type[S], data: str, flags: dict[str, Any]) -> S:
@@ -23,8 +25,7 @@ def study_from(kind: type[S], data: str, flags: dict[str, Any]) -> S:
         given["sweep"] = {name.strip(): [_parameter(f"{name}={value}")[1] for value in values.split(",") if value]}
     settings: dict[str, Any] = {"data": data}
     if data.lower().endswith((".yaml", ".yml")):
-        path = Path(data).expanduser()
-        settings = anchored(build_study(kind, _read_settings(path)), path.parent).model_dump()
+        settings = read_study_file(kind, Path(data).expanduser()).model_dump()
     if given.keys() & {"new", "holdout"}:
         settings |= {"new": None, "holdout": None}  # either flag replaces the study's choice of rows
     if "precision" in given or "resamples" in given:
@@ -41,6 +42,16 @@ def study_from(kind: type[S], data: str, flags: dict[str, Any]) -> S:
 def demo_studies(flags: dict[str, Any]) -> list[AnyStudy]:
     folder = resources.files("bootjack.examples") / "studies"
     return [study_from(kind, str(folder / name), flags) for name, kind in _DEMOS.items()]
+
+
+def nightly_studies(files: Sequence[str]) -> list[NightlyStudy]:
+    studies: dict[str, NightlyStudy] = {}
+    for study in map(read_nightly_study, files):
+        if (other := studies.setdefault(study.name, study)).file != study.file:
+            raise InputError(
+                f"{other.file} and {study.file} are both called {study.name!r}; set a name under `nightly`."
+            )
+    return list(studies.values())
 
 
 def _contenders(flags: list[str] | None, of_study: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
@@ -60,23 +71,6 @@ def _contenders(flags: list[str] | None, of_study: dict[str, Any], params: dict[
             raise unknown("model label", label, models)
         models[label]["params"][name] = value
     return models
-
-
-def _read_settings(path: Path) -> dict[str, Any]:
-    try:
-        settings = from_yaml(path.read_bytes())
-    except FileNotFoundError:
-        raise InputError(f"There is no file {path}.") from None
-    except (OSError, *UNREADABLE) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = f"line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else " ".join(str(error).split())
-        raise InputError(f"Cannot read the study {path} ({cause}).") from error
-    if not isinstance(settings, dict):
-        raise InputError(f"The study {path} must hold keys and values, such as `target: price`.")
-    named = {_PLURALS.get(str(key), str(key).replace("-", "_")): value for key, value in settings.items()}
-    if isinstance(named.get("params"), dict):
-        named["params"] = {name: None if value == "None" else value for name, value in named["params"].items()}
-    return named
 
 
 def _parameter(text: str) -> tuple[str, Any]:

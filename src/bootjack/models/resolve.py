@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from bootjack.errors import InputError, one_line, unknown
+from bootjack.errors import InputError, one_line, safe_cause, unknown
 from bootjack.importing import import_object
 from bootjack.models.named import NAMED, NamedModel, named_estimator
 from bootjack.models.parts import is_xgboost, parts_of
@@ -66,7 +66,7 @@ def own_model(source: Any, params: Mapping[str, Any], folders: Sequence[str]) ->
         try:
             source = factory(**arguments)
         except Exception as error:
-            raise InputError(f"Cannot build the model {label} ({one_line(error)}).") from error
+            raise InputError(f"Cannot build the model {label} ({one_line(error)}).") from safe_cause(error)
     if isinstance(source, FrozenEstimator):
         raise InputError("A FrozenEstimator is never refitted, so resampling cannot evaluate it; unwrap it.")
     for method in ("fit", "predict", "get_params"):

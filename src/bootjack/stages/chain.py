@@ -2,20 +2,35 @@
 
 from bootjack.records import Summary
 from bootjack.stages.aggregate import aggregate
-from bootjack.stages.compare import Comparison, compare
+from bootjack.stages.compare import Comparison, Job, compare, runs_of
 from bootjack.stages.draw import draw_resamples
 from bootjack.stages.fit import FitStage
 from bootjack.stages.precision import extend
 from bootjack.stages.run import Run
+from bootjack.stages.verdict import judge_night, open_night
+from bootjack.store.history import write_night
+from bootjack.store.runs import write_manifest
 
 
-def run_here(job: Run | Comparison) -> Summary:
-    job.begin(route="in-process")
-    if isinstance(job, Run):
-        return _draw_fit_aggregate(job)
-    for run in job.runs.values():
+def begin(job: Job, route: str) -> None:
+    """Puts the job on record before any fit, so that it can be rerun however it ends."""
+    records: list[Job] = [*runs_of(job).values(), *([job] if isinstance(job, Comparison) else [])]
+    open_night(job)
+    for record in records:
+        record.manifest.summary.route = route
+        write_manifest(job.store, record.manifest)
+    job.store.hold([record.id for record in records])
+    if job.manifest.summary.night is not None:
+        write_night(job.store, job.manifest.summary)
+
+
+def run_here(job: Job) -> Summary:
+    begin(job, route="in-process")
+    for run in runs_of(job).values():
         _draw_fit_aggregate(run)
-    return compare(job)
+    if isinstance(job, Comparison):
+        compare(job)
+    return judge_night(job)
 
 
 def _draw_fit_aggregate(run: Run) -> Summary:

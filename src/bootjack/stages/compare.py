@@ -28,15 +28,17 @@ class Comparison:
     manifest: ComparisonManifest
     runs: dict[str, Run]
 
-    def begin(self, route: str) -> None:
-        for run in self.runs.values():
-            run.begin(route)
-        self.manifest.summary.route = route
-        write_manifest(self.store, self.manifest)
-
     @property
     def id(self) -> str:
         return self.manifest.summary.run
+
+
+Job = Run | Comparison
+
+
+def runs_of(job: Job) -> dict[str, Run]:
+    """By model."""
+    return job.runs if isinstance(job, Comparison) else {job.manifest.summary.model: job}
 
 
 def plan_comparison(runs: dict[str, Run], earlier: ComparisonManifest | None = None) -> Comparison:

@@ -3,17 +3,16 @@
 import math
 
 from bootjack.records import DryRun, FitCounts, Note, Setup
-from bootjack.stages.compare import Comparison
+from bootjack.stages.compare import Job, runs_of
 from bootjack.stages.draw import draw_resamples
 from bootjack.stages.fit import open_pool, survey
 from bootjack.stages.run import Run
 from bootjack.store.store import Store
 from bootjack.workers.attempt import Attempt
-from bootjack.workers.pool import worker_count
 
 
-def dry_runs(job: Run | Comparison) -> list[DryRun]:
-    return [_dry_run(run) for run in (job.runs.values() if isinstance(job, Comparison) else [job])]
+def dry_runs(job: Job) -> list[DryRun]:
+    return [_dry_run(run) for run in runs_of(job).values()]
 
 
 def _dry_run(run: Run) -> DryRun:
@@ -30,7 +29,7 @@ def _dry_run(run: Run) -> DryRun:
         if trial.error:
             notes.append(Note(code="trial-failed", message=f"A trial fit failed with {trial.error}"))
         else:
-            seconds = trial.seconds * math.ceil(len(waiting) / worker_count(run.study.jobs))
+            seconds = trial.seconds * math.ceil(len(waiting) / pool.capacity)
     planned = sum(entry.fits for entry in entries if entry.status != "skipped")
     return DryRun(
         **run.manifest.summary.model_dump(include={*Setup.model_fields, "new_rows"}),

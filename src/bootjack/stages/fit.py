@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
-from bootjack.digest import digest
 from bootjack.progress import progress_bar
 from bootjack.stages.run import Run
 from bootjack.stages.work import Work
 from bootjack.store.ledger import Entry, write_ledger
 from bootjack.store.store import DamagedError
 from bootjack.workers.attempt import Attempt
-from bootjack.workers.pool import Pool, worker_count
+from bootjack.workers.pool import Placement, Pool
 
 STOP_AFTER = 5
 # A Prefect task costs tens of milliseconds, so each is given about this much work.
@@ -36,14 +35,18 @@ def survey(run: Run, work: Work) -> list[Entry]:
 
 
 def open_pool(run: Run, expected: int) -> Pool:
-    return Pool(
-        run.fitter,
-        worker_count(run.study.jobs),
-        expected,
-        suits_threads=run.fitter.suits_threads,
-        own_modules=run.own_modules,
-        code_version=digest(run.manifest.identity),
+    study = run.study
+    placement = Placement(
+        study.jobs,
+        study.timeout,
+        study.dask,
+        run.isolate,
+        run.fitter.suits_threads,
+        run.dataset.bytes,
+        run.own_modules,
+        run.manifest.identity,
     )
+    return Pool(run.fitter, expected, placement)
 
 
 class FitStage:
@@ -90,6 +93,12 @@ class FitStage:
             step = len(rest) if self._any_success or len(self._early_errors) >= STOP_AFTER else self.pool.workers
             yield rest[:step]
             rest = rest[step:]
+
+    @property
+    def share_done(self) -> float:
+        return 1 - sum(entry.fits for entry in self.entries if entry.status == "waiting") / sum(
+            entry.fits for entry in self.entries
+        )
 
     def _numbers(self, status: str) -> list[int]:
         return [entry.resample for entry in self.entries if entry.status == status]

@@ -8,9 +8,9 @@ import pandas as pd
 from bootjack.errors import InputError
 from bootjack.models.bagging import BlockFitter
 from bootjack.models.parts import is_forest
-from bootjack.records import PredictionSummary
+from bootjack.records import Note, PredictionSummary
 from bootjack.resampling.halves import check_enough_groups
-from bootjack.stages.inputs import Inputs, read_study, study_inputs
+from bootjack.stages.inputs import Inputs, study_inputs
 from bootjack.stages.metric_choice import settle_metrics
 from bootjack.stages.plan import new_manifest
 from bootjack.stages.run import PredictionRun
@@ -25,17 +25,21 @@ from bootjack.tables.sources import read_table
 _DEFAULT_TREES, _DEFAULT_MODELS = 500, 100
 
 
-def load_prediction(study: PredictionStudy, store: Store, *, write: bool = True) -> PredictionRun:
-    """A new run of a study whose paths are anchored. With `write` off, the store is only read."""
-    _check_files(study)
-    study, table, notes = read_study(study)
+def load_prediction(
+    study: PredictionStudy,
+    table: pd.DataFrame,
+    notes: list[Note],
+    store: Store,
+    write: bool,
+    features: list[str] | None,
+) -> PredictionRun:
     keeper = store if write else Store(None)
     if study.new is None:
         table, new = new_rows.hold_out(table, study)
     else:
         new = read_table(study.new, study, new_rows.text_columns(table)).reset_index(drop=True)
     snapshot, table = keep_snapshot(keeper, fingerprint(table), table)
-    inputs = study_inputs(study, table)
+    inputs = study_inputs(study, table, features)
     new = new_rows.matched(new, table, inputs.dataset.features, str(study.target))
     notes += new_rows.unseen_category_notes(inputs.dataset.X, new)
     new_snapshot, new = keep_snapshot(keeper, fingerprint(new), new)
@@ -75,7 +79,7 @@ def plan_prediction(inputs: Inputs, new: pd.DataFrame, store: Store, snapshot: s
     return PredictionRun(store, manifest, dataset, fitter, own_modules, metrics, new, of_trees)
 
 
-def _check_files(study: PredictionStudy) -> None:
+def check_files(study: PredictionStudy) -> None:
     if (study.new is None) == (study.holdout is None):
         raise InputError("Give the rows to predict with --new FILE, or set some aside with --holdout, but not both.")
     if study.out is None:

@@ -11,7 +11,6 @@ from bootjack.records import Manifest
 from bootjack.statistics.metrics import Metric
 from bootjack.store.blocks import StoredBlocks
 from bootjack.store.fits import StoredFits
-from bootjack.store.runs import write_manifest
 from bootjack.store.store import Store
 from bootjack.study import BaseStudy
 from bootjack.tables.dataset import Dataset
@@ -26,11 +25,7 @@ class Run:
     own_modules: dict[str, bool]
     metrics: Mapping[str, Metric]
     fitted: set[str] = field(default_factory=set, kw_only=True)  # files made so far, over all its rounds
-
-    def begin(self, route: str) -> None:
-        """Puts the run on record before any fit, so that it can be rerun however it ends."""
-        self.manifest.summary.route = route
-        write_manifest(self.store, self.manifest)
+    isolate: bool = field(default=False, kw_only=True)  # whether every fit must have a process to crash in
 
     @property
     def id(self) -> str:

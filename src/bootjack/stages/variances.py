@@ -15,9 +15,10 @@ from bootjack.records import MetricSummary, Note, PredictionSummary, VarianceSum
 from bootjack.stages.ensemble import Ensemble
 from bootjack.stages.metric_choice import guarded
 from bootjack.stages.run import PredictionRun
+from bootjack.statistics.assessment import Assessment, Withheld
 from bootjack.statistics.interval_columns import interval_columns, reported_outputs
 from bootjack.statistics.prediction_errors import PredictionErrors
-from bootjack.statistics.scoreboard import Scoreboard
+from bootjack.statistics.standard_errors import Design
 from bootjack.statistics.variance_ratio import Ratio
 from bootjack.store.export import export
 from bootjack.store.runs import run_path
@@ -101,12 +102,18 @@ def _score(run: PredictionRun, means: np.ndarray, ends: np.ndarray | None, summa
             message = f"{counted(count, 'new row')} of a class never trained on ({listing(unseen, 4)}) count as wrong."
             notes.append(Note(code="unseen-class", message=message))
     failures: dict[str, str] = {}
-    board = Scoreboard({name: guarded(name, metric, failures) for name, metric in run.metrics.items()}, target)
-    board.add(held)
+    metrics = {name: guarded(name, metric, failures) for name, metric in run.metrics.items()}
+    # One test set is like one pass of cross-validation, whose widening also allows for the training rows' luck.
+    design = Design("kfold", len(rows), None, len(rows), np.zeros(1, dtype=int))
+    assessment = Assessment(metrics, target, design, lambda: [(held, lambda: np.zeros(len(rows)))])
     for name in run.metrics:
-        scores = board.defined_scores(name)
-        summary.metrics[name] = MetricSummary(estimate=float(scores[0]) if len(scores) else None)
+        scores = assessment.board.defined_scores(name)
+        summary.metrics[name] = found = MetricSummary(estimate=float(scores[0]) if len(scores) else None)
         if not len(scores):
             cause = f" ({failures[name]})" if name in failures else ""
             notes.append(Note(code="undefined-score", message=f"{name} is undefined on the new rows{cause}."))
+        elif run.dataset.groups is None:  # the new rows' groups are not known
+            ends_of_score = assessment.interval(name, run.study.level)
+            if not isinstance(ends_of_score, Withheld):
+                found.lower, found.upper = ends_of_score
     return notes

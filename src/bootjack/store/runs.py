@@ -51,3 +51,17 @@ def find_run(store: Store, text: str) -> AnyManifest:
     if len(matches) > 1:
         raise InputError(f"{text!r} matches {len(matches)} runs; give more of the id.")
     return read_manifest(store, matches[0])
+
+
+def pinned_run(store: Store, attempt: str) -> str | None:
+    """The run that this attempt of a scheduler's made before. Its retries must stay on that run's snapshot."""
+    try:
+        return store.read_text(f"pins/{attempt}")
+    except DamagedError as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            return None
+        raise
+
+
+def pin_run(store: Store, attempt: str, run: str) -> None:
+    store.write_text(f"pins/{attempt}", run)

@@ -13,6 +13,7 @@ from bootjack.store.store import DamagedError, Store
 def keep_snapshot(store: Store, fingerprint: str, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     """The snapshot's path, and the table as read back from it, so that a run and its rerun see the same types."""
     path = f"snapshots/{fingerprint}.parquet"
+    store.hold()
     with suppress(DamagedError):
         return path, read_snapshot(store, path)
     plain = table.copy(deep=False) if _arrow_holds(table.index.to_flat_index()) else table.reset_index(drop=True)

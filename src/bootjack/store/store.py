@@ -1,17 +1,19 @@
 """A store: its format version, and checked reads and writes of Parquet and JSON."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bootjack.errors import InputError
+from bootjack.locations import absolute, is_remote
 from bootjack.store.files import Files, FolderFiles, MemoryFiles
-from bootjack.study import local_path
+from bootjack.store.leases import Leases
 
 FORMAT = 1
 _MARKER = "store.json"
@@ -22,10 +24,13 @@ class DamagedError(InputError):
 
 
 class Store:
-    """Nothing is created until the first write. A location of None keeps everything in memory."""
+    """Nothing is created until the first write. A location of None keeps everything in memory.
+
+    A job uses its store in a `with` block, which ends its leases.
+    """
 
     def __init__(self, location: str | None) -> None:
-        self.location = None if location is None else str(Path(local_path(location)).expanduser().resolve())
+        self.location = None if location is None else absolute(location, Path.cwd())
         self.files: Files = MemoryFiles() if self.location is None else FolderFiles(self.location)
         self._unencoded: dict[str, pa.Table] = {}
         self._marked = False
@@ -36,6 +41,23 @@ class Store:
         if found != FORMAT:
             raise InputError(f"The store at {self.location} has format {found}; upgrade bootjack to read it.")
         self._marked = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if (leases := vars(self).pop("leases", None)) is not None:
+            leases.release()
+
+    @cached_property
+    def leases(self) -> Leases:
+        assert isinstance(self.files, FolderFiles)
+        return Leases(self.files, self.write_text)
+
+    def hold(self, runs: Sequence[str] = ()) -> None:
+        """Call before relying on an artefact that other runs share, and again once the job's runs are on record."""
+        if self.location is not None:
+            self.leases.hold(runs)
 
     @contextmanager
     def create(self, path: str) -> Iterator[pa.NativeFile]:
@@ -77,7 +99,8 @@ class Store:
     @contextmanager
     def parquet_reader(self, path: str, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
         with self.checking(path), self.files.open(path) as file:
-            yield pq.ParquetFile(file, metadata=footer, page_checksum_verification=True, pre_buffer=False)
+            in_few_requests = is_remote(self.location or "")
+            yield pq.ParquetFile(file, metadata=footer, page_checksum_verification=True, pre_buffer=in_few_requests)
 
     def read_table(self, path: str) -> pa.Table:
         if path in self._unencoded:

@@ -32,6 +32,11 @@ class Dataset:
         return self.rows if self.groups is None else int(self.groups.max()) + 1
 
     @property
+    def bytes(self) -> int:
+        """About how much memory the features take as numbers."""
+        return 12 * self.X.nnz if sparse.issparse(self.X) else 8 * int(np.prod(self.X.shape))
+
+    @property
     def features(self) -> list[str]:
         if isinstance(self.X, pd.DataFrame):
             return [str(name) for name in self.X.columns]

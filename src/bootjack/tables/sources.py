@@ -1,15 +1,18 @@
 """Getting the table that a study names."""
 
 import inspect
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import fs
 
-from bootjack.errors import InputError, one_line, unknown
+from bootjack.errors import InputError, one_line, safe_cause, unknown
 from bootjack.importing import import_object
+from bootjack.locations import filesystem_of, is_remote
 from bootjack.study import GENERATED_TARGET, BaseStudy, Generator, is_import_path
 
 
@@ -19,6 +22,8 @@ def read_table(data: str | Generator, study: BaseStudy, as_text: Mapping[str, se
         table, source = _generate(data, study.seed), str(data.generator)
     elif is_import_path(data):
         table, source = _call_loader(data, study.python_path), data
+    elif is_remote(data):
+        table, source = _read_remote(data, as_text), data
     else:
         table, source = _read_file(Path(data), as_text), data
     if table.empty:
@@ -28,6 +33,24 @@ def read_table(data: str | Generator, study: BaseStudy, as_text: Mapping[str, se
         name = table.columns[table.columns.duplicated()][0]
         raise InputError(f"Two columns of {source} are both named {name!r}; rename one.")
     return table
+
+
+def _read_remote(address: str, as_text: Mapping[str, set[str]] | None) -> pd.DataFrame:
+    filesystem, path = filesystem_of(address)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, Path(path).name)
+        try:
+            found = filesystem.get_file_info(path)
+            if found.type != fs.FileType.NotFound:
+                if not found.is_file:
+                    copy.mkdir()
+                fs.copy_files(path, str(copy), filesystem, fs.LocalFileSystem())
+        except OSError as error:
+            raise InputError(f"Cannot read {address} ({one_line(error)}).") from safe_cause(error)
+        try:
+            return _read_file(copy, as_text)
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), address)) from None
 
 
 def _read_file(path: Path, as_text: Mapping[str, set[str]] | None) -> pd.DataFrame:
@@ -51,7 +74,7 @@ def _call_loader(path: str, folders: list[str]) -> pd.DataFrame:
     try:
         table = loader()
     except Exception as error:
-        raise InputError(f"The loader {path} failed ({one_line(error)}).") from error
+        raise InputError(f"The loader {path} failed ({one_line(error)}).") from safe_cause(error)
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"The loader {path} must return a pandas DataFrame, not {type(table).__name__}.")
     return table

@@ -8,6 +8,7 @@ from bootjack.records import (
     Summary,
 )
 from bootjack.wording.evaluation import comparison_blocks, evaluation_blocks
+from bootjack.wording.nightly import night_blocks
 from bootjack.wording.prediction import prediction_blocks
 from bootjack.wording.setup import ROUTES, note_lines, setup_lines
 from bootjack.wording.text import duration, paragraphs
@@ -21,6 +22,8 @@ def plain_report(summary: Summary) -> str:
         blocks += comparison_blocks(summary) if summary.models else []
     elif summary.fits.finished:
         blocks += evaluation_blocks(summary)
+    if summary.night is not None:
+        blocks += night_blocks(summary.night)
     failures = [
         f"Failed in {counted(group.count, 'resample')} ({listing(group.resamples, 5)}): {group.message}"
         for group in summary.errors[:5]

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from bootjack.errors import one_line
+from bootjack.errors import one_line, redacted
 
 Job = Callable[[Any, int], Any]  # (item, seed) -> value
 Request = tuple[Any, int]
@@ -39,7 +39,7 @@ def attempt(job: Job, item: Any, seed: int, alone: bool) -> Attempt:
         with _global_generators_seeded(seed) if alone else nullcontext():
             result.value = job(item, seed)
     except (Exception, SystemExit) as error:
-        result.error, result.traceback = one_line(error), traceback.format_exc()
+        result.error, result.traceback = one_line(error), redacted(traceback.format_exc())
     finally:
         _thread.warnings = None
     result.seconds = time.perf_counter() - started

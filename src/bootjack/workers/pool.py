@@ -7,52 +7,65 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, suppress
-from typing import Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
-from joblib import cpu_count
-
+from bootjack.digest import digest
+from bootjack.errors import InputError, one_line
 from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
+from bootjack.workers.capacity import worker_count
 from bootjack.workers.processes import Processes, has_idle_workers, pack, worker_context
+
+if TYPE_CHECKING:
+    from bootjack.workers.cluster import Cluster
 
 # The least work, in seconds, that repays starting processes.
 _WORTH_STARTING = 2.0
 _CHUNK_SECONDS = 0.05
 
 
-def worker_count(jobs: int) -> int:
-    """As in scikit-learn, -1 is every usable core and -2 all but one."""
-    return jobs if jobs > 0 else max(1, cpu_count() + 1 + jobs)
+@dataclass(frozen=True)
+class Placement:
+    """All that decides where a job's attempts run."""
+
+    jobs: int
+    timeout: float | None
+    dask: str | None
+    isolate: bool  # nobody is watching, so no crash may take the run with it
+    suits_threads: bool
+    data_bytes: int
+    own_modules: Mapping[str, bool]
+    identity: Mapping[str, str]  # what the job's results depend on -> its version
 
 
 class Pool:
-    """Jobs that suit threads run on threads. A user's code runs in processes, given more than one worker.
+    """Jobs that suit threads run on threads. A user's code, and whatever must be stoppable, runs in processes.
 
     Anything else starts here, one attempt at a time, and moves to processes once the work left repays them.
     """
 
-    def __init__(
-        self,
-        job: Job,
-        workers: int,
-        expected: int,
-        *,
-        suits_threads: bool,
-        own_modules: Mapping[str, bool],
-        code_version: str,
-    ) -> None:
-        self._job, self._expected, self._own_modules = job, expected, own_modules
-        self.workers = max(1, min(workers, expected))
-        self._threaded = suits_threads and not own_modules
+    def __init__(self, job: Job, expected: int, placement: Placement) -> None:
+        self._job, self._expected, self._placement = job, expected, placement
+        self._context = worker_context(digest(placement.identity) if placement.own_modules else "")
+        self._processes: Processes | Cluster | None = None
+        self.capacity = worker_count(placement.jobs, placement.data_bytes)
+        if expected and placement.dask is not None:
+            self._processes = cluster = self._on_cluster(placement.dask)
+            self.capacity = placement.jobs if placement.jobs > 0 else cluster.slots
+        self.workers = max(1, min(self.capacity, expected))
+        if expected and self._processes is None and placement.timeout is not None:
+            self._processes = Processes(self._packed(), self.workers, self._context, placement.timeout)
         # Even a single attempt at a user's code gets a process: it may be the one that crashed last time.
-        self._may_move = (workers if own_modules else self.workers) > 1 and not self._threaded
-        self._context = worker_context(code_version if own_modules else "")
-        self._processes: Processes | None = None
+        self._moves_at_once = placement.isolate or (bool(placement.own_modules) and placement.jobs != 1)
+        is_placed = self._processes is not None
+        self._threaded = placement.suits_threads and not (placement.own_modules or placement.isolate or is_placed)
+        self._may_move = (self._moves_at_once or self.workers > 1) and not (self._threaded or is_placed)
         self._turn, self._deciding = threading.Lock(), threading.Lock()
         self._first_started: float | None = None
         self._finished_here = 0
         self._pace = math.inf  # the seconds that the last success took
         # With processes, spare threads keep the next attempt ready while the last one is being stored.
-        self._thread_count = self.workers * (2 if self._may_move else 1)
+        self._thread_count = self.workers * (2 if self._may_move or is_placed else 1)
         self._exits = ExitStack()
         self.stopped = False  # once set, no further attempt is begun
 
@@ -90,7 +103,7 @@ class Pool:
     def _take(self, waiting: deque[int]) -> list[int]:
         """One number, or several when attempts are so quick that a trip to a process for each would show."""
         with self._deciding:
-            size = int(_CHUNK_SECONDS / self._pace) if self._processes else 1
+            size = int(_CHUNK_SECONDS / self._pace) if self._processes and self._placement.timeout is None else 1
             size = max(1, min(size, len(waiting) // self._thread_count))
             return [waiting.popleft() for _ in range(min(size, len(waiting)))]
 
@@ -106,13 +119,27 @@ class Pool:
                     self._turn.release()
         return processes.run(requests)
 
-    def _processes_if_worthwhile(self) -> Processes | None:
+    def _processes_if_worthwhile(self) -> "Processes | Cluster | None":
         with self._deciding:
-            if self._may_move and (self._own_modules or has_idle_workers(self._context) or self._enough_work_left()):
+            if self._may_move and (self._moves_at_once or has_idle_workers(self._context) or self._enough_work_left()):
                 self._may_move = False
-                with suppress(Exception):  # what cannot be sent stays here
-                    self._processes = Processes(pack(self._job, self._own_modules), self.workers, self._context)
+                with suppress(InputError):  # what cannot be sent stays here
+                    self._processes = Processes(self._packed(), self.workers, self._context, None)
             return self._processes
+
+    def _packed(self) -> bytes:
+        try:
+            return pack(self._job, self._placement.own_modules)
+        except Exception as error:
+            raise InputError(f"The model cannot be sent to another process ({one_line(error, 200)}).") from error
+
+    def _on_cluster(self, address: str) -> "Cluster":
+        try:
+            from bootjack.workers.cluster import Cluster
+        except ImportError as error:
+            raise InputError('Dask is not installed; install bootjack with its extra, as ".[dask]".') from error
+        libraries = [name for name in self._placement.identity if " " not in name]
+        return Cluster(address, self._packed(), libraries, self._placement.timeout)
 
     def _enough_work_left(self) -> bool:
         now = time.perf_counter()

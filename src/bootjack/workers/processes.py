@@ -8,7 +8,8 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import cloudpickle
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -17,6 +18,7 @@ from bootjack.digest import digest
 from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
 
 _IDLE_SECONDS = 120
+_TRIES = 2  # a worker's death may have nothing to do with its fit
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 # Starting a worker costs a second of imports, so idle ones wait here for the next run: (context, executor).
@@ -50,8 +52,8 @@ def has_idle_workers(context: str) -> bool:
 
 
 class Processes:
-    def __init__(self, packed_job: bytes, count: int, context: str) -> None:
-        self._packed_job, self._context = packed_job, context
+    def __init__(self, packed_job: bytes, count: int, context: str, timeout: float | None) -> None:
+        self._packed_job, self._context, self._timeout = packed_job, context, timeout
         self._token = secrets.token_hex(8)
         self._closed = False
         with _idle_lock:
@@ -66,23 +68,36 @@ class Processes:
             self._free.put(slot)
 
     def run(self, requests: list[Request]) -> list[Attempt]:
-        slot = self._free.get()
-        try:
-            executor = self._executors[slot]
-            # The job holds the data, so it is sent only to a worker that says it lacks it.
-            return (
-                executor.submit(_work, self._token, None, requests).result()
-                or executor.submit(_work, self._token, self._packed_job, requests).result()
-            )
-        except BrokenProcessPool:
-            if self._closed:
-                raise
-            self._executors[slot] = _new_executor()
-        finally:
-            self._free.put(slot)
+        for _ in range(_TRIES if len(requests) == 1 else 1):
+            try:
+                return self._on_a_worker(requests)
+            except TimeoutError:
+                return [Attempt(error=f"The fit was stopped at the timeout of {self._timeout:g} s.")] * len(requests)
+            except BrokenProcessPool:
+                if self._closed:
+                    raise
         if len(requests) == 1:
             return [Attempt(error="The worker process died; the fit crashed or ran out of memory.")]
         return [outcome for request in requests for outcome in self.run([request])]  # to find the one at fault
+
+    def _on_a_worker(self, requests: list[Request]) -> list[Attempt]:
+        slot = self._free.get()
+        executor = self._executors[slot]
+        try:
+            if self._timeout is not None:
+                executor.submit(os.getpid).result()  # the clock must not count the worker's start
+            # The job holds the data, so it is sent only to a worker that says it lacks it.
+            while (outcomes := executor.submit(_work, self._token, requests).result(self._timeout)) is None:
+                if (failure := executor.submit(_load, self._token, self._packed_job).result()) is not None:
+                    return [failure] * len(requests)
+            return outcomes
+        except (BrokenProcessPool, TimeoutError):
+            if not self._closed:
+                executor.shutdown(kill_workers=True)  # nothing less stops native code
+                self._executors[slot] = _new_executor()
+            raise
+        finally:
+            self._free.put(slot)
 
     def close(self, abandon: bool) -> None:
         self._closed = True
@@ -108,6 +123,8 @@ _containment = ExitStack()
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    with suppress(OSError):  # when memory runs out, Linux is to end a worker and not the run
+        Path("/proc/self/oom_score_adj").write_text("1000")
 
     def exit_when_orphaned() -> None:
         while os.getppid() == parent:
@@ -117,18 +134,22 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=exit_when_orphaned, daemon=True).start()
 
 
-def _work(token: str, packed_job: bytes | None, requests: list[Request]) -> list[Attempt] | None:
+def _load(token: str, packed_job: bytes) -> Attempt | None:
+    """Returns the failure, if there is one."""
+    _jobs.clear()
+    _containment.close()
+    unpacked = attempt(lambda packed, _: cloudpickle.loads(packed), packed_job, 0, alone=False)
+    if unpacked.error:
+        return unpacked
+    _jobs[token], modules = unpacked.value
+    sys.modules.update(modules)
+    _containment.enter_context(contained())  # only now are the model's native libraries loaded
+    return None
+
+
+def _work(token: str, requests: list[Request]) -> list[Attempt] | None:
     if token not in _jobs:
-        if packed_job is None:
-            return None
-        _jobs.clear()
-        _containment.close()
-        unpacked = attempt(lambda packed, _: cloudpickle.loads(packed), packed_job, 0, alone=False)
-        if unpacked.error:
-            return [unpacked] * len(requests)
-        _jobs[token], modules = unpacked.value
-        sys.modules.update(modules)
-        _containment.enter_context(contained())  # only now are the model's native libraries loaded
+        return None
     outcomes = [attempt(_jobs[token], *request, alone=True) for request in requests]
     sys.stdout.flush()
     return outcomes

@@ -1,0 +1,37 @@
+"""The nightly flow."""
+
+from typing import Any
+
+from prefect.states import Completed
+
+from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, fail_unless_sound
+from bootjack.tasks.handles import new_workspace
+from bootjack.tasks.load import load_tonight
+
+
+@bootjack_flow(name="nightly")
+def nightly(
+    study: str,
+    set_reference: bool = False,
+    store: str | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    dask: str | None = None,
+) -> Any:
+    """Read a study's data afresh, evaluate, and judge the result against the reference run.
+
+    Args:
+        study: The study file, which is read again each night.
+        set_reference: Make this run the reference for later nights.
+        store: A folder or s3:// address. Default: the study's, BOOTJACK_STORE or .bootjack.
+        jobs: Fits that run side by side. Default: the study's.
+        timeout: Seconds after which a fit is stopped. Default: the study's.
+        dask: A Dask scheduler's address, or `off`. Default: the study's.
+    """
+    overrides = {"store": store, "jobs": jobs, "timeout": timeout, "dask": dask}
+    with new_workspace() as handle:
+        if load_tonight(handle, study, set_reference, overrides) is None:
+            return Completed(name="Skipped", message="A night that began after this one was due stands for it.")
+        summary = draw_fit_aggregate(handle)
+    fail_unless_sound(summary)
+    return summary

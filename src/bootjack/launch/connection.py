@@ -1,0 +1,75 @@
+"""Choosing a Prefect server: the user's, that of a running `bootjack serve`, or an embedded one."""
+
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from bootjack.errors import InputError
+from bootjack.launch.server import Server
+from bootjack.served import find_served, served_password
+
+
+def has_configured_server() -> bool:
+    from prefect.settings import get_current_settings
+
+    return bool(get_current_settings().api.url)
+
+
+def needs_embedded_server() -> bool:
+    return not has_configured_server() and find_served() is None
+
+
+@contextmanager
+def any_server() -> Iterator[bool]:
+    """Points Prefect's client at a server. Yields whether that is an embedded one."""
+    if has_configured_server():
+        check_connection()
+        yield False
+    elif (address := find_served()) is not None:
+        with client_of(address, served_password()):
+            yield False
+    else:
+        print("Starting a temporary Prefect server...", file=sys.stderr, flush=True)
+        password = f"bootjack:{secrets.token_urlsafe(24)}"
+        with Server(0, password, ui_folder=None) as server, client_of(server.address, password):
+            try:
+                yield True
+            finally:
+                drain_clients()
+
+
+def client_of(address: str, password: str) -> AbstractContextManager[Any]:
+    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
+    return temporary_settings({PREFECT_API_URL: f"{address}/api", PREFECT_API_AUTH_STRING: password})
+
+
+def check_connection() -> None:
+    if (problem := connection_problem()) is not None:
+        raise InputError(f"Cannot use the Prefect server in PREFECT_API_URL ({problem}); start it, or unset that.")
+
+
+def connection_problem() -> str | None:
+    import httpx
+    from prefect.client.orchestration import get_client
+    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+
+    try:
+        with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}), get_client(sync_client=True) as client:
+            client.read_flows(limit=1)
+    except httpx.HTTPStatusError as error:
+        return f"it answers {error.response.status_code} {error.response.reason_phrase}"
+    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, ValueError):
+        return "it does not answer"  # the error would quote the address, which may hold a password
+    return None
+
+
+def drain_clients() -> None:
+    """Logs and events are sent in the background; left to exit time, they would wait on a stopped server."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all(timeout=5)
+    EventsWorker.drain_all(timeout=5)

@@ -1,0 +1,139 @@
+"""`bootjack serve`: a server, the deployments and their schedules, and the runner that starts their runs."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+from uuid import UUID
+
+import psutil
+from prefect.client.orchestration import get_client
+from prefect.client.schemas import StateType, filters
+from prefect.runner import Runner
+from prefect.schedules import Cron
+from prefect.states import Crashed
+from prefect.types.entrypoint import EntrypointType
+from tzlocal import get_localzone_name
+
+from bootjack.errors import InputError, redacted
+from bootjack.flows.compare import compare
+from bootjack.flows.evaluate import evaluate
+from bootjack.flows.nightly import nightly
+from bootjack.flows.predict import predict
+from bootjack.flows.recovery import retry_if_crashed
+from bootjack.flows.rerun import rerun
+from bootjack.launch import connection
+from bootjack.launch.server import Server
+from bootjack.served import announce_served, find_served, password_file, serve_folder, served_password
+from bootjack.study_file import NightlyStudy
+
+_POLL_SECONDS = 3
+
+
+def serve(studies: Sequence[NightlyStudy], store: str, port: int, say: Callable[[str], None]) -> None:
+    """Returns on Ctrl-C or SIGTERM."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        server = _connect(stack, port, say)
+        stack.callback(connection.drain_clients)
+        stack.enter_context(_no_runs_left_behind())
+        for study in studies:
+            say(f"nightly/{study.name}: {study.rules.cron} ({_zone(study)}), stored in {study.study.store}")
+        say(f"Other runs are stored in {store}")
+        while True:
+            try:
+                asyncio.run(_run(studies, server, say))
+                return
+            except Exception:
+                # The runner gives up on a server that stays away; the schedules must not.
+                if connection.connection_problem() is None:
+                    raise
+            say("The Prefect server does not answer; waiting for it.")
+            while connection.connection_problem() is not None:
+                if server is not None and not server.is_running:
+                    server.start()
+                time.sleep(_POLL_SECONDS)
+
+
+def _connect(stack: ExitStack, port: int, say: Callable[[str], None]) -> Server | None:
+    if connection.has_configured_server():
+        connection.check_connection()
+        with get_client(sync_client=True) as client:
+            say(f"Using the Prefect server at {redacted(str(client.api_url))}")
+        return None
+    if (address := find_served()) is not None:
+        raise InputError(f"bootjack serve is already running at {address}; stop it, and name every study in one.")
+    password = served_password()
+    server = stack.enter_context(Server(port, password, serve_folder() / "ui"))
+    stack.enter_context(connection.client_of(server.address, password))
+    announce_served(server.address)
+    say(f"Prefect UI: {server.address}")
+    say(f"Log in with the line in {password_file()}")
+    return server
+
+
+async def _run(studies: Sequence[NightlyStudy], server: Server | None, say: Callable[[str], None]) -> None:
+    # Schedules stay on when this stops, so that a night missed meanwhile is made up for.
+    runner = Runner("bootjack", query_seconds=_POLL_SECONDS, pause_on_shutdown=False)
+    ids = [
+        await runner.aadd_deployment(await flow.ato_deployment(entrypoint_type=EntrypointType.MODULE_PATH, **options))
+        for flow, options in _deployments(studies)
+    ]
+    if server is not None:
+        await asyncio.to_thread(_recover, ids)
+    say("Ready. Ctrl-C stops it.")
+    keeper = asyncio.create_task(_keep_up(server, say))
+    try:
+        await runner.start(webserver=False)  # its health server would listen on every interface
+    finally:
+        keeper.cancel()
+
+
+def _deployments(studies: Sequence[NightlyStudy]) -> Iterator[tuple[Any, dict[str, Any]]]:
+    for flow in (evaluate, compare, predict, rerun):
+        yield flow, {"name": flow.name}
+    # There is no concurrency limit: its lease would crash a run when the server restarts. The store has its own.
+    for study in studies:
+        schedule = Cron(study.rules.cron, timezone=_zone(study), slug="nightly")
+        yield nightly, {"name": study.name, "schedule": schedule, "parameters": {"study": str(study.file)}}
+
+
+def _zone(study: NightlyStudy) -> str:
+    return study.rules.timezone or get_localzone_name() or "UTC"
+
+
+def _recover(deployments: list[UUID]) -> None:
+    """No other runner uses our own server, so a run that it shows as going died with the last `serve`."""
+    going = filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=[StateType.PENDING, StateType.RUNNING]))
+    ours = filters.DeploymentFilter(id=filters.DeploymentFilterId(any_=deployments))
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(deployment_filter=ours, flow_run_filter=filters.FlowRunFilter(state=going)):
+            crashed: Any = Crashed(message="bootjack serve ended while this was running.")
+            client.set_flow_run_state(run.id, crashed, force=True)
+            retry_if_crashed(None, run, crashed)
+
+
+async def _keep_up(server: Server | None, say: Callable[[str], None]) -> None:
+    while server is not None:
+        if not server.is_running:
+            say("The Prefect server has ended; starting it again.")
+            await asyncio.to_thread(server.start)
+        await asyncio.sleep(0.5)
+
+
+@contextmanager
+def _no_runs_left_behind() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        runs = []
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                if os.getsid(child.pid) == os.getsid(0):  # the server has a session of its own, and stops last
+                    runs += [child, *child.children(recursive=True)]
+        for process in psutil.wait_procs(runs, timeout=10)[1]:
+            with suppress(psutil.Error):
+                process.kill()

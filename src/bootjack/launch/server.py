@@ -1,0 +1,101 @@
+"""A Prefect server of our own. Unlike Prefect's default it has a password, and it never outlives its parent.
+
+Run as a module, this is that server.
+"""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from bootjack.errors import InputError
+
+_HOST, _START_SECONDS = "127.0.0.1", 180
+
+
+class Server:
+    """Port 0 is any free one. Without `ui_folder`, there is no UI and no scheduler, and it starts sooner."""
+
+    def __init__(self, port: int, password: str, ui_folder: Path | None) -> None:
+        try:
+            with socket.create_server((_HOST, port)) as probe:
+                self._port = probe.getsockname()[1]
+        except OSError as error:
+            raise InputError(
+                f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}); choose another with --port."
+            ) from error
+        self.address = f"http://{_HOST}:{self._port}"
+        self._settings = {
+            "PREFECT_SERVER_API_AUTH_STRING": password,
+            "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": self.address,
+            "PREFECT_SERVER_UI_API_URL": "/api",
+            "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(ui_folder or ""),
+            "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "ERROR",
+        }
+        self._kind = "embedded" if ui_folder is None else "full"
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.communicate()  # which closes its stdin, and waits
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def start(self) -> None:
+        with tempfile.TemporaryFile() as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(self._port), self._kind],
+                env=os.environ | self._settings,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # so that after Ctrl-C it can still record how the flows ended
+            )
+            is_up = False
+            try:
+                is_up = self._comes_up()
+            finally:
+                if not is_up:
+                    self._process.kill()
+                    self._process.communicate()
+            if not is_up:
+                log.seek(0)
+                last_words = (log.read().decode(errors="replace").strip().splitlines() or ["it timed out"])[-1]
+                raise InputError(f"The Prefect server did not start ({last_words}).")
+
+    def _comes_up(self) -> bool:
+        deadline = time.monotonic() + _START_SECONDS
+        while self.is_running and time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection((_HOST, self._port)):
+                return True
+            time.sleep(0.05)
+        return False
+
+
+def _serve(port: int, kind: str) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    def stop_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)  # returns when the parent lets go or dies
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(5)
+        os._exit(1)
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    uvicorn.run(create_app(ephemeral=kind == "embedded", final=True), host=_HOST, port=port, log_level="error")
+
+
+if __name__ == "__main__":
+    _serve(int(sys.argv[1]), sys.argv[2])

@@ -1,0 +1,209 @@
+"""Nights: their verdicts, their history, and what the reference pins."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import calls, command, wait_until
+
+from bootjack.statistics import change
+
+
+def write_data(seed, flipped=0.0, rows=2000):
+    generator = np.random.default_rng(seed)
+    table = pd.DataFrame(generator.normal(size=(rows, 3)), columns=["a", "b", "c"])
+    is_sick = (2 * table.a + table.b + generator.normal(size=rows) > 0) ^ (generator.random(rows) < flipped)
+    table["y"] = np.where(is_sick, "sick", "well")
+    table.to_csv("data.csv", index=False)
+    return table
+
+
+def write_study(keys="model: linear", nightly=""):
+    Path("s.yaml").write_text(f"data: data.csv\ntarget: y\njobs: 1\n{keys}\nnightly: {{{nightly}}}\n")
+
+
+def history():
+    return pd.read_parquet(".bootjack/history/s").sort_values("started").drop_duplicates("night")
+
+
+@pytest.fixture
+def night(cli):
+    write_data(0)
+    write_study()
+    return lambda *flags: cli("nightly", "s.yaml", "--json", *flags)
+
+
+def test_verdicts_follow_the_data_and_unchanged_data_cost_no_fit(night):
+    first, same = night(), night()
+    assert (first.json["verdict"], same.json["verdict"], same.counts) == ("first", "steady", (0, 30, 0))
+    assert same.json["night"]["changes"] == []
+    write_data(1, flipped=0.2, rows=2100)
+    worse = night()
+    assert (worse.status, worse.json["verdict"]) == (3, "worse")
+    assert (worse.json["night"]["changes"], worse.json["night"]["reference"]) == (
+        ["the data (2,000 to 2,100 rows)"],
+        first.json["run"],
+    )
+    assert night("--set-reference").json["verdict"] == "first"
+    write_data(2)
+    better = night()
+    assert (better.status, better.json["verdict"]) == (0, "better")
+    assert history().verdict.tolist() == ["first", "steady", "worse", "first", "better"]
+
+
+def test_a_slow_slide_is_caught(night):
+    verdicts = []
+    for step in range(6):
+        write_data(0, flipped=0.02 * step)
+        verdicts.append(night().json["verdict"])
+    assert (verdicts[1], verdicts[-1]) == ("steady", "worse")
+
+
+def test_a_changed_model_on_the_same_data_is_judged_in_pairs(night):
+    night()
+    same = night().json["night"]["checks"][2]
+    write_study("model: linear\nparams: {C: 0.02}")
+    changed = night().json["night"]
+    check = changed["checks"][2]
+    assert (changed["verdict"], changed["changes"]) == ("worse", ["the model"])
+    assert check["noise"] < check["estimate"] - check["reference_estimate"] < same["noise"]
+
+
+def test_a_minimum_drop_and_floors(night):
+    write_study(nightly="min_drop: {accuracy: 0.3, roc_auc: 0.3, log_loss: 1}, floors: {accuracy: 0.5, log_loss: 0.45}")
+    assert night().status == 0
+    write_data(1, flipped=0.2)
+    output = night()
+    assert (output.status, output.json["verdict"]) == (3, "steady")
+    assert [check["past_floor"] for check in output.json["night"]["checks"]] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("alter", "cause"),
+    [
+        (lambda table: table.drop(columns="c"), "'c' is gone"),
+        (lambda table: table.assign(d=1.5), "'d' is new"),
+        (lambda table: table.assign(c="high"), "'c' held numbers and now holds text"),
+        (lambda table: table.assign(y=table.y.replace("well", "fine")), "new label fine"),
+    ],
+)
+def test_a_changed_schema_is_an_error_until_the_reference_is_set(night, alter, cause):
+    night()
+    alter(write_data(0)).to_csv("data.csv", index=False)
+    refused = night()
+    assert (refused.status, cause in refused.stderr, len(history())) == (2, True, 1)
+    assert night("--set-reference").status == 0
+
+
+@pytest.mark.parametrize("keys", ["group: c", "drop: [c]", "positive: sick", "method: bootstrap"])
+def test_the_study_cannot_change_what_is_measured(night, keys):
+    night()
+    write_study(f"model: linear\n{keys}")
+    refused = night()
+    assert (refused.status, "--set-reference" in refused.stderr) == (2, True)
+
+
+def test_the_reference_pins_the_features_and_the_task(night):
+    table = write_data(0, rows=200)
+    table.assign(y=np.arange(200) % 10, c=np.arange(200) // 2).to_csv("data.csv", index=False)
+    first = night().json
+    table.assign(y=np.arange(200) % 12, c=np.arange(200))[["y", "c", "b", "a"]].to_csv("data.csv", index=False)
+    later = night().json
+    assert (later["features"], later["task"]) == (first["features"], first["task"]) == (["a", "b", "c"], "multiclass")
+
+
+@pytest.mark.parametrize("retry", [["rerun", "latest"], ["nightly", "s.yaml"]])
+def test_an_incomplete_night_has_no_verdict_and_its_retry_replaces_it(cli, night, steered, retry):
+    write_study("model: steered:Steered")
+    Path("broken").write_text("0")
+    failed = night()
+    assert (failed.status, failed.json["verdict"], history().status.tolist()) == (4, None, ["incomplete"])
+    Path("broken").unlink()
+    done = cli(*retry, "--json")
+    assert (done.json["verdict"], done.counts[0]) == ("first", failed.counts[2])
+    assert history()[["status", "run"]].to_numpy().tolist() == [["complete", done.json["run"]]]
+
+
+@pytest.mark.parametrize(
+    "keys", ["models: [linear]", "holdout: 0.3\nresamples: 40\nvariance: j", "model: linear\ntime: c"]
+)
+def test_other_kinds_of_study_are_judged_too(night, keys):
+    write_study(keys)
+    assert night().json["verdict"] == "first"
+    write_data(1)
+    assert night().json["verdict"] == "steady"
+    write_data(2, flipped=0.4)
+    assert night().status == 3
+
+
+def test_predictions_without_labels_get_no_verdict(night):
+    write_data(5, rows=30).drop(columns="y").to_csv("new.csv", index=False)
+    write_data(0, rows=200)
+    write_study("new: new.csv\nresamples: 20\nvariance: j")
+    night()
+    later = night()
+    assert (later.status, later.json["verdict"], "no-verdict" in later.codes) == (0, None, True)
+
+
+def test_two_nights_never_overlap(night, steered):
+    write_study("model: steered:Steered")
+    Path("gate").touch()
+    start = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command("nightly", "s.yaml"), **start) as first:
+        wait_until(lambda: len(calls()) > 6)
+        with subprocess.Popen(command("nightly", "s.yaml"), **start) as second:
+            announced = second.stderr.readline()
+            Path("gate").unlink()
+            assert (first.wait(), second.wait(), announced.startswith("Waiting")) == (0, 0, True)
+    assert (len(calls()), history().verdict.tolist()) == (30, ["first", "steady"])
+
+
+def test_a_damaged_history_is_restored_and_the_reference_stands(night):
+    reference = night().json["run"]
+    os.truncate(next(Path(".bootjack/history/s").iterdir()), 50)
+    assert night().json["night"]["reference"] == reference
+
+
+def test_two_studies_of_one_name_do_not_share_a_history(cli, night):
+    night()
+    Path("other").mkdir()
+    Path("other/s.yaml").write_text("data: ../data.csv\ntarget: y\n")
+    refused = cli("nightly", "other/s.yaml")
+    assert (refused.status, "give this study a name" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("block", "cause"),
+    [
+        ("cron: nightly", "'cron'"),
+        ("timezone: Mars", "Europe/Paris"),
+        ("flors: {}", "'floors'"),
+        ("floors: {rmse: 1}", "'rmse'"),
+        ("name: ../up", "'name'"),
+    ],
+)
+def test_bad_rules_are_one_sentence(night, block, cause):
+    write_study(nightly=block)
+    refused = night()
+    assert (refused.status, refused.stderr.count("\n"), cause in refused.stderr) == (2, 1, True)
+
+
+def test_noise_gives_the_stated_false_alarm_rate():
+    then, now = np.random.default_rng(0).normal(size=(2, 200_000)) * [[1], [2]]
+    noise = change.noise(change.from_interval(0, -1.96, 1.96, 0.95), change.from_interval(0, -3.92, 3.92, 0.95), 1)
+    assert (then - now > noise).mean() == pytest.approx(change.FALSE_ALARM_RATE, rel=0.1)
+
+
+def test_by_simulation_the_same_source_is_steady_and_flipped_labels_are_worse(night):
+    write_study("model: linear\nresamples: 10")
+    verdicts = {0: [], 0.2: []}
+    for seed in range(0, 36, 3):
+        write_data(seed)
+        night("--set-reference")
+        for offset, flipped in enumerate(verdicts, start=1):
+            write_data(seed + offset, flipped)
+            verdicts[flipped].append(night().json["verdict"])
+    assert verdicts == {0: ["steady"] * 12, 0.2: ["worse"] * 12}

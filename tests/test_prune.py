@@ -1,0 +1,73 @@
+"""Pruning frees space, and nothing that is kept loses what it needs."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from conftest import calls, command, stored_fits, wait_until
+from test_nightly import history, write_data, write_study
+
+QUICK = ["evaluate", "penguins.csv", "--target", "sex", "--model", "linear", "--resamples", 4, "--json"]
+
+
+def files():
+    return {path: path.stat().st_size for path in Path(".bootjack").rglob("*") if path.is_file()}
+
+
+def backdate(run):
+    path = Path(".bootjack/runs", run, "run.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"created": "2020-01-01T00:00:00Z"}))
+
+
+def test_old_runs_go_and_what_they_share_with_a_kept_run_stays(cli, penguins):
+    old = [cli(*QUICK, *flags).json["run"] for flags in ([], ["--param", "C=2", "--target", "island"])]
+    kept = cli(*QUICK).json["run"]
+    for run in old:
+        backdate(run)
+    before = files()
+    planned = cli("prune", "--dry-run", "--json").json
+    assert (files(), planned["removed"]) == (before, sorted(old))
+    assert cli("prune", "--json").json["bytes_freed"] == sum(before.values()) - sum(files().values()) > 0
+    Path("penguins.csv").unlink()
+    assert (cli("rerun", kept, "--json").counts, stored_fits()) == ((0, 4, 0), 4)
+
+
+def test_a_study_keeps_its_last_nights_its_reference_and_all_its_history(cli, penguins):
+    other = cli(*QUICK).json["run"]
+    write_study("models: [linear]\nresamples: 10", nightly="keep: 2")
+    nights = []
+    for seed in range(5):
+        write_data(seed, rows=200)
+        nights.append(cli("nightly", "s.yaml", "--json").json["run"])
+    left = [run["run"] for run in cli("runs", "--json").json["runs"] if run["night"] or run["run"] == other]
+    assert (left, len(history())) == ([nights[4], nights[3], nights[0], other], 5)
+    assert cli("prune", "--days", 0, "--json").json["removed"] == [other]
+    assert (cli("rerun", nights[3], "--json").counts, stored_fits()) == ((0, 20, 0), 60)
+
+
+def test_pruning_never_brings_back_fits_that_were_refreshed(cli, penguins):
+    cli(*QUICK)
+    refreshed = cli(*QUICK, "--refresh").json["run"]
+    backdate(refreshed)
+    cli("prune")
+    latest = cli(*QUICK).json["run"]
+    assert "/000001-" in json.loads(Path(".bootjack/runs", latest, "run.json").read_text())["fits"]
+
+
+def test_pruning_is_safe_beside_a_running_job(cli, study, undisturbed):
+    cli(*study, "--resamples", 2, "--jobs", 1)
+    Path("gate").touch()
+    with subprocess.Popen(command(*study, "--jobs", 1), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as job:
+        wait_until(lambda: len(calls()) > 6)
+        pruned = cli("prune", "--days", 0, "--json").json
+        Path("gate").unlink()
+        assert json.load(job.stdout)["metrics"] == undisturbed
+    assert (len(pruned["removed"]), pruned["kept"]) == (1, 1)
+    cli("prune", "--days", 0)
+    assert {path.name for path in files()} == {"store.json", ".gitignore"}
+
+
+def test_nothing_is_pruned_while_a_manifest_cannot_be_read(cli, penguins):
+    os.truncate(Path(".bootjack/runs", cli(*QUICK).json["run"], "run.json"), 10)
+    assert (cli("prune", "--days", 0).status, stored_fits()) == (2, 4)

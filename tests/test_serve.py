@@ -1,0 +1,221 @@
+"""`bootjack serve`: its server, schedules, UI and recovery."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+import pandas as pd
+import psutil
+import pytest
+from conftest import Server, calls, command, free_port, is_alive, run_command, wait_until
+from test_nightly import write_data, write_study
+
+
+class Served(Server):
+    def __init__(self, folder):
+        self.folder, self.port = folder, free_port()
+        self.address, self.password_file = f"http://127.0.0.1:{self.port}", folder / "home/bootjack/password"
+
+    def start(self, *studies):
+        log = self.folder / "serve.log"
+        with log.open("w") as output:
+            self.process = subprocess.Popen(
+                command("serve", *studies, "--port", self.port),
+                cwd=self.folder,
+                env=os.environ | {"PREFECT_HOME": str(self.folder / "home")},
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+            )
+        wait_until(lambda: "Ready" in log.read_text() or self.process.poll() is not None, 180)
+        assert self.process.poll() is None, log.read_text()
+        self.password = self.password_file.read_text().strip()
+        super().__init__(f"{self.address}/api", self.folder / "home", self.password)
+        self.deployments = {found["name"]: found for found in self.post("deployments/filter")}
+
+    def stop(self):
+        """As Ctrl-C does. Returns the processes that outlived it."""
+        family = psutil.Process(self.process.pid).children(recursive=True)
+        os.killpg(self.process.pid, signal.SIGINT)
+        self.process.wait(90)
+        return [process.cmdline() for process in psutil.wait_procs(family, 5)[1] if is_alive(process.pid)]
+
+    def trigger(self, name, **parameters):
+        return self.post(f"deployments/{self.deployments[name]['id']}/create_flow_run", parameters=parameters)["id"]
+
+    def runs(self, **conditions):
+        return self.post("flow_runs/filter", flow_runs=conditions)
+
+    def reaches(self, run, state):
+        wait_until(lambda: self.runs(id={"any_": [run]})[0]["state_name"] == state, 120)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    running = Served(tmp_path_factory.mktemp("served"))
+    running.start()
+    yield running
+    assert running.stop() == []
+
+
+@pytest.fixture
+def deployed(study, tmp_path):
+    """The study of the steered model, as a deployment takes it."""
+    keys = {"target": "sex", "drop": ["species", "island"], "model": "steered:Steered", "method": "bootstrap"}
+    paths = {"data": str(tmp_path / "penguins.csv"), "store": str(tmp_path / ".bootjack")}
+    return keys | paths | {"resamples": 29, "python_path": [str(tmp_path)], "jobs": 2}
+
+
+def test_the_api_needs_the_password_and_serves_no_other_site(served):
+    assert set(served.deployments) == {"evaluate", "compare", "predict", "rerun"}
+    assert httpx.post(f"{served.url}/deployments/filter").status_code == 401
+    assert served.password_file.stat().st_mode & 0o777 == 0o600
+    assert served.password not in (served.folder / "serve.log").read_text()
+    asked = {"Origin": "http://elsewhere.example", "Access-Control-Request-Method": "POST"}
+    assert "access-control-allow-origin" not in httpx.options(f"{served.url}/flows/filter", headers=asked).headers
+    family = psutil.Process(served.process.pid).children(recursive=True)
+    sockets = [found for process in family for found in process.net_connections() if found.status == "LISTEN"]
+    assert {found.laddr.ip for found in sockets} == {"127.0.0.1"}
+
+
+def test_a_bad_night_beside_serve_fails_its_flow_and_emits_an_event(cli, served):
+    write_data(0)
+    write_study()
+    cli("nightly", "s.yaml")
+    write_data(1, flipped=0.2)
+    worse = run_command("nightly", "s.yaml", "--json", PREFECT_HOME=str(served.folder / "home"))
+    assert (worse.status, worse.json["route"], served.latest_flow_run()["state_name"]) == (3, "prefect", "Failed")
+    named = {"event": {"name": ["bootjack.nightly.alarm"]}}
+    [event] = wait_until(lambda: served.post("events/filter", filter=named)["events"])
+    assert (event["payload"]["run"], event["resource"]["prefect.resource.name"]) == (worse.json["run"], "s")
+    [table] = served.post("artifacts/latest/filter", artifacts={"key": {"any_": ["metrics"]}})
+    accuracy = worse.json["metrics"]["accuracy"]["estimate"]
+    assert json.loads(table["data"])[0]["estimate"] == pytest.approx(accuracy, abs=1e-4)
+
+
+def test_in_the_browser_retry_refits_only_the_failed_resample(cli, served, page, steered, tmp_path):
+    # Of the seeds of these four resamples, one is 0 modulo 4.
+    Path("broken").write_text("0")
+    pd.read_csv("penguins.csv").drop(columns=["species", "island"]).to_csv("penguins.csv", index=False)
+    page.goto(served.address)
+    page.locator("input[type=password]").fill(served.password)
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Deployments").first.click()
+    page.get_by_role("link", name="evaluate").first.wait_for()
+    page.goto(f"{served.address}/deployments/deployment/{served.deployments['evaluate']['id']}/run")
+
+    def below(help_text):
+        return page.get_by_text(help_text).locator("xpath=following::*[self::textarea or self::input][1]")
+
+    (served.folder / "steered.py").symlink_to(tmp_path / "steered.py")
+    (served.folder / "broken").symlink_to(tmp_path / "broken")
+    (served.folder / "calls").symlink_to(tmp_path / "calls")
+    below("a file's path").fill(str(tmp_path / "penguins.csv"))
+    below("The column to predict").fill("sex")
+    below("xgboost, random-forest").fill("steered:Steered")
+    below("30 for auto").fill("4")
+    below("Resamples per Prefect task").fill("1")
+    page.get_by_role("button", name="Submit").click()
+    page.get_by_role("link", name="View run").click()
+    run = served.latest_flow_run()["id"]
+
+    def tasks(state):
+        served.reaches(run, state)
+        served.task_states({"id": run})
+        page.reload()
+        page.get_by_role("tab", name="Task Runs").click()
+        return page.get_by_role("tabpanel", name="Task Runs")
+
+    tasks("Failed").get_by_text("1 Failed").wait_for()
+    assert len(calls()) == 4
+    for name in ("broken", "penguins.csv"):
+        Path(name).unlink()
+    page.get_by_role("main").get_by_role("button", name="Open menu").first.click()
+    page.get_by_role("menuitem", name="Retry").click()
+    page.get_by_role("button", name="Retry").click()
+    tasks("Completed").get_by_text("Cached", exact=True).nth(2).wait_for()
+    assert len(calls()) == 5
+    assert cli("show", "latest", "--store", served.folder / ".bootjack", "--json").counts == (1, 3, 0)
+    (served.folder / "steered.py").unlink()
+
+
+def test_a_killed_flow_is_retried_and_outlasts_a_server_restart(cli, served, deployed, undisturbed):
+    Path("gate").touch()
+    run = served.trigger("evaluate", study=deployed)
+    wait_until(lambda: len(calls()) > 7)
+    workers = set(calls())
+    psutil.Process(int(calls()[-1])).parent().kill()
+    Path("penguins.csv").unlink()
+    wait_until(lambda: set(calls()) - workers)
+    assert not any(map(is_alive, workers))
+
+    [server] = [child for child in psutil.Process(served.process.pid).children() if "full" in child.cmdline()]
+    server.kill()
+    Path("gate").unlink()
+    wait_until(lambda: not is_alive(server.pid) and served.is_up())
+    served.reaches(run, "Completed")
+    [done] = cli("runs", "--json").json["runs"]
+    assert (done["metrics"], done["fits"]["cached"] > 0) == (undisturbed, True)
+
+
+def test_crashes_are_retried_a_bounded_number_of_times(served, deployed):
+    Path("fatal.py").write_text("import os\nopen(__file__ + '.log', 'a').write('x')\nos._exit(9)\n")
+    run = served.trigger("evaluate", study=deployed | {"data": "fatal:load"})
+
+    def states():
+        return [
+            state["type"]
+            for state in httpx.get(f"{served.url}/flow_run_states/?flow_run_id={run}", auth=served.auth).json()
+        ]
+
+    wait_until(lambda: states().count("CRASHED") == 3, 180)
+    served.reaches(served.trigger("rerun", run="none"), "Failed")  # time enough for a fourth to be scheduled
+    assert (states()[-1], Path("fatal.py.log").read_text()) == ("CRASHED", "xxx")
+
+
+def test_cancelling_stops_the_workers(served, deployed):
+    Path("hang").write_text("0123")
+    run = served.trigger("evaluate", study=deployed)
+    wait_until(lambda: len(calls()) == 2)
+    served.post(f"flow_runs/{run}/set_state", state={"type": "CANCELLING"})
+    served.reaches(run, "Cancelled")
+    wait_until(lambda: not any(map(is_alive, calls())), 20)
+
+
+def test_missed_nights_collapse_and_a_schedule_fires_by_itself(served, tmp_path):
+    def runs(kind):
+        return served.runs(deployment_id={"any_": [served.deployments["s"]["id"]]}, state={"type": {"any_": [kind]}})
+
+    write_data(0, rows=200)
+    write_study("model: linear\nstore: .bootjack", nightly="timezone: Asia/Tokyo, cron: 0 2 1 * *")
+    assert served.stop() == []
+    served.start(tmp_path / "s.yaml")
+    assert served.deployments["s"]["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
+    write_study("model: linear\nstore: .bootjack", nightly="cron: '* * * * *'")
+    missed = {run["id"] for run in wait_until(lambda: runs("SCHEDULED"))}
+    assert served.stop() == []
+
+    # The downtime: the runs that were scheduled ahead are now long overdue.
+    past = "2020-01-01 02:00:00.000000"
+    with closing(sqlite3.connect(served.folder / "home/prefect.db")) as database, database:
+        scheduled = "state_type = 'SCHEDULED'"
+        database.execute(
+            f"update flow_run set expected_start_time = ?1, next_scheduled_start_time = ?1 where {scheduled}", [past]
+        )
+        database.execute(
+            "update flow_run_state set state_details = json_set(state_details, '$.scheduled_time', ?) "
+            "where type = 'SCHEDULED'",
+            [past + "Z"],
+        )
+    served.start(tmp_path / "s.yaml")
+    wait_until(lambda: sum(run["state_name"] == "Completed" for run in runs("COMPLETED")) >= 2, 180)
+    wait_until(lambda: missed <= {run["id"] for run in runs("COMPLETED")})
+    made_up = sorted(run["state_name"] for run in runs("COMPLETED") if run["id"] in missed)
+    assert made_up[1:] == ["Skipped"] * (len(missed) - 1) != []
+    assert pd.read_parquet(".bootjack/history/s").drop_duplicates("night").verdict.tolist()[:2] == ["first", "steady"]
