@@ -10,6 +10,8 @@ import httpx
 from prefect import artifacts
 
 from bootjack.records import ComparisonSummary, Summary
+from bootjack.store.runs import AnyManifest
+from bootjack.store.store import Store
 
 _PROGRESS_SECONDS = 2
 
@@ -38,7 +40,7 @@ def progress_shown(share_done: Callable[[], float]) -> Iterator[None]:
     follower.join(_PROGRESS_SECONDS)
 
 
-def publish(summary: Summary) -> None:
+def publish_tables(summary: Summary) -> None:
     models = summary.models if isinstance(summary, ComparisonSummary) else {summary.model: summary.metrics}
     tables: dict[str, list[dict[str, Any]]] = {
         "metrics": [
@@ -47,6 +49,7 @@ def publish(summary: Summary) -> None:
             for name, metric in metrics.items()
         ],
         "differences": [row.model_dump() for row in getattr(summary, "differences", [])],
+        "subgroups": [row.model_dump() for row in summary.subgroups],
         "checks": [check.model_dump() for check in summary.night.checks] if summary.night else [],
     }
     for key, rows in tables.items():
@@ -54,6 +57,19 @@ def publish(summary: Summary) -> None:
             shown = [{name: _cell(value) for name, value in row.items()} for row in rows]
             with suppress(httpx.HTTPError):
                 artifacts.create_table_artifact(shown, key=key, description=f"Run {summary.run}, {summary.status}")
+
+
+def publish_plots(store: Store, manifest: AnyManifest) -> None:
+    from bootjack.reports.drawing import as_data_uri
+    from bootjack.reports.exhibits import Exhibits
+
+    for plot in Exhibits(store, manifest).plots():
+        if plot.is_key:
+            with suppress(httpx.HTTPError):
+                # A description is Markdown, so it gets none of the user's text.
+                artifacts.create_image_artifact(
+                    as_data_uri(plot), key=f"{plot.kind}-plot", description=f"Run {manifest.summary.run}"
+                )
 
 
 def _cell(value: Any) -> Any:

@@ -8,7 +8,7 @@ from prefect import flow, get_run_logger, unmapped
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from bootjack.errors import FitError
-from bootjack.flows.artifacts import progress_shown, publish
+from bootjack.flows.artifacts import progress_shown, publish_plots, publish_tables
 from bootjack.flows.recovery import retry_if_crashed
 from bootjack.records import Summary
 from bootjack.stages.compare import Comparison, runs_of
@@ -17,7 +17,8 @@ from bootjack.tasks.aggregate import aggregate
 from bootjack.tasks.compare import paired_differences
 from bootjack.tasks.draw import draw_resamples
 from bootjack.tasks.fit import fit_resamples, open_fit_stage
-from bootjack.tasks.handles import workspace
+from bootjack.tasks.handles import current_flow_run, workspace
+from bootjack.tasks.report import report
 from bootjack.tasks.verdict import verdict
 from bootjack.wording.nightly import night_sentence
 from bootjack.wording.report import plain_report
@@ -56,8 +57,13 @@ def draw_fit_aggregate(handle: str) -> Summary:
         summary = paired_differences(handle)
     if summary.night is not None:
         summary = verdict(handle)
+    study, is_deployed = space.job.manifest.study, current_flow_run().deployment_id is not None
+    if is_deployed or study.report is not None or getattr(study, "by", None) is not None:
+        summary = report(handle, always_report=is_deployed)
     get_run_logger().info("%s", plain_report(summary))
-    publish(summary)
+    publish_tables(summary)
+    if summary.report is not None:
+        publish_plots(space.job.store, space.job.manifest)
     return summary
 
 

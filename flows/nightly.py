@@ -17,6 +17,7 @@ def nightly(
     jobs: int | None = None,
     timeout: float | None = None,
     dask: str | None = None,
+    report: str | None = None,
 ) -> Any:
     """Read a study's data afresh, evaluate, and judge the result against the reference run.
 
@@ -27,8 +28,9 @@ def nightly(
         jobs: Fits that run side by side. Default: the study's.
         timeout: Seconds after which a fit is stopped. Default: the study's.
         dask: A Dask scheduler's address, or `off`. Default: the study's.
+        report: An .html file to write. Default: the study's.
     """
-    overrides = {"store": store, "jobs": jobs, "timeout": timeout, "dask": dask}
+    overrides = {"store": store, "jobs": jobs, "timeout": timeout, "dask": dask, "report": report}
     with new_workspace() as handle:
         if load_tonight(handle, study, set_reference, overrides) is None:
             return Completed(name="Skipped", message="A night that began after this one was due stands for it.")

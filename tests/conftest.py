@@ -24,7 +24,7 @@ for name in [name for name in os.environ if name.startswith("PREFECT_API") or na
 
 # So that no test finds the developer's own `bootjack serve`, profile or database.
 _HOME = tempfile.TemporaryDirectory()
-os.environ["PREFECT_HOME"] = _HOME.name
+os.environ |= {"PREFECT_HOME": _HOME.name, "MPLBACKEND": "agg"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -13,7 +13,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/reports.md"])
 def test_python_examples_run(page):
     names = {}
     exec("\n".join(blocks(page, "python")), names)
@@ -34,7 +34,7 @@ def test_the_readme_shows_real_output(cli, penguins):
 
 
 def test_study_examples_run_and_the_store_can_be_read_as_shown(cli, penguins):
-    for study in blocks("docs/cli.md", "yaml"):
+    for study in blocks("docs/cli.md", "yaml") + blocks("docs/tables.md", "yaml"):
         Path("study.yaml").write_text(study)
         assert cli("compare" if "models:" in study else "evaluate", "study.yaml").status == 0
     names = {}

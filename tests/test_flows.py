@@ -122,8 +122,8 @@ def test_a_flow_stops_early_too(server, penguins):
 
 
 def test_bad_input_to_a_flow_is_still_one_sentence(server, penguins):
-    output = run_command("evaluate", "penguins.csv", "--target", "Sex", **server.environment)
-    assert (output.status, output.stderr) == (2, "Unknown column 'Sex'; did you mean 'sex'?\n")
+    output = run_command("evaluate", "penguins.csv", "--target", "sexx", **server.environment)
+    assert (output.status, output.stderr) == (2, "Unknown column 'sexx'; did you mean 'sex'?\n")
 
 
 def test_a_server_that_refuses_is_named_as_the_cause(server, penguins):

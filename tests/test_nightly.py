@@ -193,7 +193,9 @@ def test_bad_rules_are_one_sentence(night, block, cause):
 
 def test_noise_gives_the_stated_false_alarm_rate():
     then, now = np.random.default_rng(0).normal(size=(2, 200_000)) * [[1], [2]]
-    noise = change.noise(change.from_interval(0, -1.96, 1.96, 0.95), change.from_interval(0, -3.92, 3.92, 0.95), 1)
+    noise = change.noise(
+        change.Reading(0, -1.96, 1.96, 0.95), change.Reading(0, -3.92, 3.92, 0.95), (-np.inf, np.inf), 1
+    )
     assert (then - now > noise).mean() == pytest.approx(change.FALSE_ALARM_RATE, rel=0.1)
 
 
@@ -207,3 +209,37 @@ def test_by_simulation_the_same_source_is_steady_and_flipped_labels_are_worse(ni
             write_data(seed + offset, flipped)
             verdicts[flipped].append(night().json["verdict"])
     assert verdicts == {0: ["steady"] * 12, 0.2: ["worse"] * 12}
+
+
+def test_one_wild_cell_is_worse_however_wide_it_makes_the_interval(night):
+    table = write_data(0).assign(y=lambda table: table.a + table.c / 3).drop(columns="c")
+    table.to_csv("data.csv", index=False)
+    night()
+    table.loc[5, "a"] = 999999
+    table.to_csv("data.csv", index=False)
+    assert night().json["verdict"] == "worse"
+
+
+def test_rolling_sees_a_drop_in_its_last_periods(night):
+    write_study("model: linear\ntime: c")
+    night()
+    table = write_data(0)
+    table.assign(y=table.y.where(table.c < 0.85, table.y.map({"sick": "well", "well": "sick"}))).to_csv(
+        "data.csv", index=False
+    )
+    assert night().json["verdict"] == "worse"
+
+
+def test_no_rerun_changes_a_night_that_has_its_verdict(cli, night, steered):
+    write_study("model: steered:Steered\nresamples: 10")
+    reference = night().json["run"]
+    write_data(1)
+    Path("broken").write_text("0")
+    superseded = night().json["run"]
+    Path("broken").unlink()
+    night("--set-reference")
+    before = history()
+    assert cli("rerun", superseded, "--json").json["night"] is None
+    Path("steered.py").write_text(Path("steered.py").read_text().replace("fit(X, y)\n", "fit(X, y[::-1])\n"))
+    assert cli("rerun", reference, "--json").json["night"] is None
+    pd.testing.assert_frame_equal(history(), before)

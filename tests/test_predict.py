@@ -84,7 +84,20 @@ def test_auto_gives_a_bagged_mean_the_variance_of_a_mean(cli, copies):
     for seed in range(4):
         y = np.random.default_rng(seed).normal(size=60)
         pd.DataFrame({"x": 0.5, "y": y.repeat(copies), "g": np.arange(60).repeat(copies)}).to_csv("t.csv", index=False)
-        flags = ["--new", "t.csv", "--group", "g", "--model", "baseline", "--resamples", 200, "--seed", seed]
+        flags = [
+            "--new",
+            "t.csv",
+            "--group",
+            "g",
+            "--keep",
+            "x",
+            "--model",
+            "baseline",
+            "--resamples",
+            200,
+            "--seed",
+            seed,
+        ]
         levels.append(
             cli("predict", "t.csv", "--target", "y", *flags, "--json").json["variance"]["mean"] / (y.var() / 60)
         )

@@ -71,3 +71,19 @@ def test_pruning_is_safe_beside_a_running_job(cli, study, undisturbed):
 def test_nothing_is_pruned_while_a_manifest_cannot_be_read(cli, penguins):
     os.truncate(Path(".bootjack/runs", cli(*QUICK).json["run"], "run.json"), 10)
     assert (cli("prune", "--days", 0).status, stored_fits()) == (2, 4)
+
+
+def test_files_that_are_not_ours_are_never_deleted(cli, penguins):
+    theirs = [Path(name) for name in ("runs/exp1/run.json", "snapshots/a.parquet", "fits/a/b/c.bin")]
+    for path in theirs:
+        path.parent.mkdir(parents=True)
+        path.write_text("mine")
+    cli(*QUICK, "--store", ".")
+    assert len(cli("prune", "--days", 0, "--store", ".", "--json").json["removed"]) == 1
+    assert [path.read_text() for path in theirs] == ["mine"] * 3
+
+
+def test_a_disk_that_takes_no_more_bytes_can_be_pruned(cli, penguins):
+    cli(*QUICK)
+    limited = ["sh", "-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh", *command("prune", "--days", 0)]
+    assert (subprocess.run(limited, capture_output=True).returncode, stored_fits()) == (0, 0)

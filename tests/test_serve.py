@@ -39,10 +39,10 @@ class Served(Server):
         super().__init__(f"{self.address}/api", self.folder / "home", self.password)
         self.deployments = {found["name"]: found for found in self.post("deployments/filter")}
 
-    def stop(self):
-        """As Ctrl-C does. Returns the processes that outlived it."""
+    def stop(self, politely=False):
+        """As Ctrl-C does, or as a service manager does. Returns the processes that outlived it."""
         family = psutil.Process(self.process.pid).children(recursive=True)
-        os.killpg(self.process.pid, signal.SIGINT)
+        self.process.terminate() if politely else os.killpg(self.process.pid, signal.SIGINT)
         self.process.wait(90)
         return [process.cmdline() for process in psutil.wait_procs(family, 5)[1] if is_alive(process.pid)]
 
@@ -188,14 +188,19 @@ def test_cancelling_stops_the_workers(served, deployed):
     wait_until(lambda: not any(map(is_alive, calls())), 20)
 
 
-def test_missed_nights_collapse_and_a_schedule_fires_by_itself(served, tmp_path):
+def test_after_downtime_runs_resume_missed_nights_collapse_and_the_schedule_fires(served, deployed, tmp_path):
     def runs(kind):
         return served.runs(deployment_id={"any_": [served.deployments["s"]["id"]]}, state={"type": {"any_": [kind]}})
 
     write_data(0, rows=200)
     write_study("model: linear\nstore: .bootjack", nightly="timezone: Asia/Tokyo, cron: 0 2 1 * *")
-    assert served.stop() == []
+    Path("gate").touch()
+    cut_short = served.trigger("evaluate", study=deployed)
+    wait_until(lambda: len(calls()) > 6)
+    assert served.stop(politely=True) == []
+    Path("gate").unlink()
     served.start(tmp_path / "s.yaml")
+    served.reaches(cut_short, "Completed")
     assert served.deployments["s"]["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
     write_study("model: linear\nstore: .bootjack", nightly="cron: '* * * * *'")
     missed = {run["id"] for run in wait_until(lambda: runs("SCHEDULED"))}

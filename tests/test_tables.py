@@ -1,56 +1,12 @@
 import datetime
 import decimal
-import gzip
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from bootjack.errors import InputError
 from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
-from bootjack.tables.delimited import read_delimited
-
-CLEAN = "dose [mg],kind,n\n1.5,None,1\n,a b,2\n-2.25,#3,3\n"
-
-
-def read(content, name="table [1].csv"):
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_delimited(Path(name))
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN,
-        "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace(",", "\t"),
-        CLEAN.replace(",", ";").replace(".", ","),
-        CLEAN.replace(",", " , "),
-        CLEAN.replace("\n,", "\n?,"),
-        CLEAN.replace("\n,", "\nNone,"),
-        "Trial results\n\n" + CLEAN,
-        "Trial results,,\n,,\n" + CLEAN,
-        CLEAN.replace("1\n", "1\n\n,,\n") + "\n",
-        CLEAN.replace("\n", ",\n"),
-    ],
-)
-def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
-    expected = pd.DataFrame({"dose [mg]": [1.5, np.nan, -2.25], "kind": ["None", "a b", "#3"], "n": [1, 2, 3]})
-    pd.testing.assert_frame_equal(read(content), expected)
-
-
-def test_gzip_is_read():
-    pd.testing.assert_frame_equal(read(gzip.compress(CLEAN.encode()), "t.csv.gz"), read(CLEAN))
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"), [("a,b,c\n1,2,3\n4,5\n6,7,8\n", "same number of fields"), (b"a,b\n\xe9,1\n", "UTF-8")]
-)
-def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
-    with pytest.raises(InputError, match=cause):
-        read(content)
 
 
 @pytest.fixture
@@ -117,11 +73,6 @@ def test_numbers_are_identifiers_only_when_they_number_the_rows(cli, sorted_by_o
     assert (name in evaluate(cli, sorted_by_outcome.assign(**{name: values})).json["features"]) == is_feature
 
 
-def test_a_folders_name_adds_no_column():
-    Path("day=2024-01-01").mkdir()
-    pd.testing.assert_frame_equal(read(CLEAN, "day=2024-01-01/t.csv"), read(CLEAN))
-
-
 def test_a_snapshot_keeps_the_types_of_a_loaders_table():
     table = pd.DataFrame(
         {
@@ -149,18 +100,38 @@ def test_warehouse_types_are_read_as_numbers(cli):
     assert "'tags' holds lists" in cli(*study).stderr
 
 
-def test_beside_decimal_commas_a_point_marks_thousands():
-    assert read("a;b;c\n1,5;3.750;1,250\n2;950;2\n").to_dict("list") == {
-        "a": [1.5, 2],
-        "b": [3750, 950],
-        "c": [1.25, 2],
-    }
-    assert read("a;b\n1;3.750\n2;950\n").b.tolist() == [3.75, 950]
+def test_totals_and_units_are_refused(cli, sorted_by_outcome):
+    table = sorted_by_outcome
+    assert "'Total'" in evaluate(cli, table.replace("p99x", "Total")).stderr
+    assert "mm' is not plainly" in evaluate(cli, table.assign(x=table.x.astype(str) + " mm")).stderr
 
 
-def test_totals_units_and_respelt_labels_are_refused(cli, sorted_by_outcome):
-    table = sorted_by_outcome.assign(y=["Yes", *["yes", "no", "no"] * 33])
-    assert "both 'Yes' and 'yes'" in evaluate(cli, table).stderr
-    assert evaluate(cli, table, "--keep", "y").json["task"] == "multiclass"
-    assert "'Total'" in evaluate(cli, sorted_by_outcome.replace("p99x", "Total")).stderr
-    assert "mm' is not plainly" in evaluate(cli, sorted_by_outcome.assign(x=table.x.astype(str) + " mm")).stderr
+def test_labels_that_differ_in_case_or_spaces_are_one(cli, sorted_by_outcome):
+    clean = sorted_by_outcome.assign(y=["not sick", *["not sick", "sick", "sick"] * 33], kind=["a b", "c"] * 50)
+    typed = clean.copy()
+    typed.loc[0, ["y", "kind"]] = ["Not  Sick", "A B"]
+    output = evaluate(cli, typed)
+    assert (output.json["metrics"], output.codes.count("respelt")) == (evaluate(cli, clean).json["metrics"], 2)
+    assert evaluate(cli, typed, "--keep", "y").json["task"] == "multiclass"
+    assert evaluate(cli, clean.assign(y=np.resize(["AA", "Aa", "aa"], 100))).json["classes"] == ["AA", "Aa", "aa"]
+
+
+def test_a_scale_with_a_word_in_it_is_categories_with_a_note(cli, sorted_by_outcome):
+    assert "numbers-as-categories" in evaluate(cli, sorted_by_outcome.assign(rooms=["1", "2", "3", "4+"] * 25)).codes
+    assert evaluate(cli, sorted_by_outcome.assign(rooms=["1", "2", "3"] * 33 + ["two"])).status == 2
+
+
+def test_constants_restarting_counters_and_free_text_are_left_out(cli, sorted_by_outcome):
+    extra = {"site": "A", "Sample Number": np.arange(100) % 40, "hour": np.arange(100) % 24}
+    extra["Comments"] = ["Nest never seen again", "Not enough blood", None, None] * 25
+    output = evaluate(cli, sorted_by_outcome.assign(**extra))
+    assert (output.json["features"], "constant-column" in output.codes) == (["x", "hour"], True)
+
+
+def test_columns_are_found_whatever_their_case_or_by_position(cli, penguins):
+    plans = [
+        cli("evaluate", "penguins.csv", "--target", name, "--drop", "YEAR", "--dry-run", "--json")
+        for name in ("SEX", 7, -2)
+    ]
+    assert {(plan.json["target"], len(plan.json["features"])) for plan in plans} == {("sex", 6)}
+    assert "from 1 to 8" in cli("evaluate", "penguins.csv", "--target", 0).stderr

@@ -32,6 +32,7 @@ def evaluate(
     metrics: Wanted | Sequence[Wanted] | None = None,
     level: float = 0.95,
     groups: Any = None,
+    duplicates: str = "auto",
     weights: Any = None,
     times: Any = None,
     precision: float | None = None,
@@ -58,6 +59,8 @@ def evaluate(
         metrics: Names, or functions of (y_true, y_pred). The default depends on the task.
         level: The confidence level of intervals.
         groups: A label for each row. Rows with one label are always trained on, or held out, together.
+            False says that the rows are independent, though a column of X looks like a subject's ID.
+        duplicates: Whether equal rows stay "together" or go "apart". "auto": together if too many for chance.
         weights: A weight for each row, used in the fits and the metrics.
         times: A date or number for each row. No fit then trains on the future.
         precision: In place of resamples: add them until the first metric's Monte Carlo error is below this.
@@ -84,13 +87,13 @@ def evaluate(
         "seed": seed,
     }
     options |= {"positive": positive, "precision": precision, "refresh": refresh, "params": params}
-    rows = {"groups": groups, "weights": weights, "times": times}
+    rows = {"groups": groups, "weights": weights, "times": times, "duplicates": duplicates}
     with _open(store) as opened:
         run = _load(
             model, X, y, opened, {}, metrics=metrics, n_jobs=n_jobs, timeout=timeout, dask=dask, **rows, **options
         )
         _check_finished(run_here(run), [run])
-    return Evaluation(run.store, run.manifest)
+    return Evaluation(run.store, run.manifest, run.metrics)
 
 
 def compare(
@@ -114,8 +117,8 @@ def compare(
             runs[str(label)] = _load(model, X, y, opened, runs, **options)
         comparison = plan_comparison(runs)
         _check_finished(run_here(comparison), runs.values())
-    evaluations = {label: Evaluation(opened, run.manifest) for label, run in runs.items()}
-    return ComparisonResult(comparison.manifest.summary, evaluations)
+    evaluations = {label: Evaluation(opened, run.manifest, run.metrics) for label, run in runs.items()}
+    return ComparisonResult(opened, comparison.manifest, evaluations)
 
 
 def _open(store: str | os.PathLike[str] | None) -> Store:
@@ -136,7 +139,8 @@ def _load(
     wanted = [] if metrics is None else [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
     taken = {str(name) for name in getattr(X, "columns", [])}
     roles = {role: options.pop(f"{role}s", None) for role in ("group", "weight", "time")}
-    roles = {role: values for role, values in roles.items() if values is not None}
+    options["no_group"] = roles["group"] is False
+    roles = {role: values for role, values in roles.items() if values is not None and values is not False}
     settings = {
         "data": "(Python objects)",
         "target": _free_name(y, GENERATED_TARGET, taken),
@@ -152,7 +156,7 @@ def _load(
 
 def _check_finished(summary: Summary, runs: Iterable[Run]) -> None:
     for run in runs:
-        if all(metric.undefined is None for metric in run.manifest.summary.metrics.values()):
+        if not run.manifest.summary.is_scored:
             raise FitError(run.manifest.summary.shortfall())
     if summary.status == "incomplete":
         warnings.warn(summary.shortfall(), IncompleteRunWarning, stacklevel=3)

@@ -1,10 +1,24 @@
-"""Cells that hold no number, label or date."""
+"""What counts as an empty cell, as the same label, and as no plain value at all."""
+
+import unicodedata
 
 import pandas as pd
 
 from bootjack.errors import InputError
 
 MISSING_MARKERS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+# In a text column these can be real categories.
+MISSING_AMONG_NUMBERS = [*MISSING_MARKERS, "None", "none", "na", "N/a", "Null", "-", "--", "."]
+MISSING_AMONG_NUMBERS += ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
+# With a currency, a unit, or any mark between the thousands.
+LOOKS_LIKE_A_NUMBER = (
+    "[-+(\u2212]?[$€£]? ?[.,]?[0-9][0-9.,' \u00a0\u202f]*(?:[eE][-+]?[0-9]+)?(?: ?[%$€£)-]| [a-zA-Zµ°/]{1,5})?"
+)
+
+
+def plain_spelling(text: str) -> str:
+    """The same for all the ways of typing one name or label."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def refuse_nested(column: pd.Series) -> None:

@@ -1,35 +1,38 @@
 """Naming a process so that others can tell whether it still runs."""
 
+import hashlib
 import socket
 from functools import cache
-from typing import Self
+from typing import NamedTuple
 
 import psutil
-from pydantic import BaseModel
 
 
 @cache
 def _machine() -> str:
     """Containers can share a host name, but not their first process."""
-    return f"{socket.gethostname()} {psutil.Process(min(psutil.pids())).create_time():.0f}"
+    names = f"{socket.gethostname()} {psutil.Process(min(psutil.pids())).create_time():.0f}"
+    return hashlib.sha256(names.encode()).hexdigest()[:16]
 
 
-class ProcessMark(BaseModel):
+class ProcessMark(NamedTuple):
+    """All text, to be part of a file's name."""
+
     machine: str
-    pid: int
-    started: float
+    pid: str
+    started: str
 
     @classmethod
-    def own(cls) -> Self:
+    def own(cls) -> "ProcessMark":
         process = psutil.Process()
-        return cls(machine=_machine(), pid=process.pid, started=process.create_time())
+        return cls(_machine(), str(process.pid), f"{process.create_time():.0f}")
 
     def is_alive(self) -> bool | None:
         """None for a process that cannot be seen from here."""
         if self.machine != _machine():
             return None
         try:
-            process = psutil.Process(self.pid)
-            return abs(process.create_time() - self.started) < 2 and process.status() != psutil.STATUS_ZOMBIE
+            process = psutil.Process(int(self.pid))
+            return abs(process.create_time() - int(self.started)) < 2 and process.status() != psutil.STATUS_ZOMBIE
         except psutil.Error:
             return False

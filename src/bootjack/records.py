@@ -55,6 +55,17 @@ class ErrorGroup(BaseModel):
     resamples: list[int]
 
 
+class Subgroup(BaseModel):
+    column: str
+    value: str
+    rows: int
+    model: str
+    metric: str
+    estimate: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+
+
 class Check(BaseModel):
     """One model's metric tonight, against the reference and the floor."""
 
@@ -131,7 +142,14 @@ class Summary(Setup):
     influential_rows: list[InfluentialRow] = []
     errors: list[ErrorGroup] = []
     notes: list[Note] = []
+    subgroups: list[Subgroup] = []
     night: Night | None = None
+    report: str | None = None
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether some resample of an evaluation has been scored."""
+        return any(metric.undefined is not None for metric in self.metrics.values())
 
     def shortfall(self) -> str:
         """Why the run is incomplete, in one sentence."""
@@ -194,6 +212,8 @@ class Manifest(BaseModel):
 
     created: datetime
     study: Study | PredictionStudy  # with every default resolved
+    version: str  # of bootjack
+    estimator: str  # its class, and the parameters that are not its defaults
     params_yaml: str | None  # JSON would turn the 0 of class_weight={0: 1} into text, and infinity into null
     rerunnable: bool  # False when the model, a metric or X exists only as a Python object
     snapshot: str | None

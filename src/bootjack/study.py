@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from bootjack.errors import InputError, unknown
+from bootjack.limits import MAX_RESAMPLES
 from bootjack.locations import absolute, is_remote
 
 Method = Literal["auto", "bootstrap", "conservative-z", "jackknife", "kfold", "repeated-kfold", "rolling", "subsample"]
 VarianceMethod = Literal["auto", "ij", "ij-u", "j", "j-u", "mean-u"]
 GeneratorName = Literal["make_classification", "make_regression"]
 
-MAX_RESAMPLES = 100_000
 GENERATED_TARGET = "target"
 BASELINE = "baseline"
 _FORM_ORDER = ["data", "target", "new", "holdout", "out", "model", "models", "params", "metrics", "group", "method"]
@@ -47,7 +47,9 @@ class BaseStudy(BaseModel):
     data: str | Generator = Field(
         description="The table: a file's path, an s3:// address, or package.module:function returning a DataFrame."
     )
-    target: str | None = Field(None, description="The column to predict. Needed unless the data are generated.")
+    target: str | None = Field(
+        None, description="The column to predict, by name or position. Needed unless the data are generated."
+    )
     task: Literal["classification", "regression"] | None = Field(
         None, description="Whether the target is a class or a number. Inferred when left empty."
     )
@@ -64,8 +66,23 @@ class BaseStudy(BaseModel):
     )
     level: float = Field(0.95, gt=0, lt=1, description="The confidence level of intervals.")
     group: str | None = Field(None, description="A column whose rows stay together, such as a patient ID.")
+    no_group: bool = Field(False, description="Treat rows as independent, though a column looks like a subject's ID.")
+    duplicates: Literal["auto", "together", "apart"] = Field(
+        "auto", description="Whether equal rows stay on one side of a split. auto: if they are too many for chance."
+    )
     drop: list[str] = Field(default_factory=list, description="Columns that are not features.")
-    keep: list[str] = Field(default_factory=list, description="Columns to use though they look like IDs.")
+    keep: list[str] = Field(default_factory=list, description="Columns to use as they are, though they look like IDs.")
+    header: int | None = Field(
+        None, ge=0, description="The line that has the column names; 0 for none. Default: found."
+    )
+    sheet: str | None = Field(None, description="The workbook's sheet. Default: the one that has the target.")
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="Needed only if numbers such as 1,234 leave it open."
+    )
+    dates: Literal["day-first", "month-first"] | None = Field(
+        None, description="Needed only if dates such as 01/02/2024 leave it open."
+    )
+    report: str | None = Field(None, description="An .html file to write the report to.")
     seed: int = Field(0, ge=0, lt=2**32, description="Fixes the resamples and the model's randomness.")
     jobs: int = Field(-1, description="Fits that run side by side; -1 uses every core.")
     batch_size: int | None = Field(None, ge=1, description="Resamples per Prefect task. Default: by speed.")
@@ -125,6 +142,7 @@ class ResamplingStudy(BaseStudy):
     folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description="Default: 10 for kfold, 5 for rolling.")
     weight: str | None = Field(None, description="A column of row weights, for the fits and the metrics.")
     time: str | None = Field(None, description="A column of dates or numbers. No fit then trains on the future.")
+    by: str | None = Field(None, description="A column whose subgroups each get the metrics too.")
 
     def roles(self) -> dict[str, str]:
         return super().roles() | {role: name for role in ("weight", "time") if (name := getattr(self, role))}
@@ -193,10 +211,11 @@ class PredictionStudy(OneModelStudy):
         studies = []
         for name, values in self.sweep.items():
             for value in values:
-                out = None if self.out is None else Path(self.out)
                 label = re.sub(r"[^\w.=-]+", "_", f"{name}={value}")
                 changes: dict[str, Any] = {"params": self.params | {name: value}, "sweep": {}}
-                changes["out"] = out and str(out.with_stem(f"{out.stem}-{label}"))
+                for key in ("out", "report"):
+                    if (file := getattr(self, key)) is not None:
+                        changes[key] = str(Path(file).with_stem(f"{Path(file).stem}-{label}"))
                 studies.append(self.model_copy(update=changes))
         return studies or [self]
 
@@ -251,15 +270,25 @@ def is_import_path(text: str) -> bool:
     return bool(colon) and all(part.isidentifier() for part in [*module.split("."), *name.split(".")])
 
 
+def check_report_file(file: str) -> None:
+    if Path(file).suffix.lower() not in (".html", ".htm") or is_remote(file):
+        raise InputError(f"The report must be a local file that ends in .html, not {Path(file).name!r}.")
+
+
 def anchored(study: S, folder: Path) -> S:
     """The study with every path made absolute, so that it means the same in any working directory."""
-    if is_remote(getattr(study, "out", None) or ""):
-        raise InputError("out must be a local file; the predictions are also kept in the store.")
+    for key in ("out", "report"):
+        if is_remote(getattr(study, key, None) or ""):
+            raise InputError(f"{key} must be a local file, not an address.")
+    if study.report is not None:
+        check_report_file(study.report)
+    if study.group is not None and study.no_group:
+        raise InputError("Give either a group or no_group, not both.")
     if "@" in (study.dask or ""):
         raise InputError("Write the Dask address as tcp://host:port; credentials go in Dask's own configuration.")
     folders = [absolute(path, folder) for path in [*study.python_path, "."]]
     changes: dict[str, Any] = {"python_path": list(dict.fromkeys(folders))}
-    for key in ("data", "new", "out", "store"):
+    for key in ("data", "new", "out", "report", "store"):
         if isinstance(path := getattr(study, key, None), str) and not (key in ("data", "new") and is_import_path(path)):
             changes[key] = absolute(path, folder)
     return study.model_copy(update=changes)

@@ -1,8 +1,10 @@
 """The commands."""
 
 import os
+import signal
 import sys
 import threading
+from pathlib import Path
 from typing import Any
 
 import click
@@ -113,6 +115,7 @@ def rerun(run: str, store: str | None, prefect: bool, as_json: bool, **overrides
 @flags.jobs
 @flags.timeout
 @flags.dask
+@flags.report
 @flags.store
 @flags.prefect
 @flags.as_json
@@ -122,9 +125,10 @@ def nightly(study: str, set_reference: bool, store: str | None, prefect: bool, a
     The exit status is 3 if the model has got worse, or a metric is past its floor.
     """
     from bootjack.cli import output, routes
-    from bootjack.locations import store_location
+    from bootjack.locations import absolute, store_location
     from bootjack.study_file import read_nightly_study
 
+    overrides["report"] = overrides["report"] and absolute(overrides["report"], Path.cwd())
     store = read_nightly_study(study, store=store and store_location(store)).study.store
     with output.stdout_reserved():
         summaries = routes.nightly(study, set_reference, prefect, store=store, **overrides)
@@ -189,19 +193,33 @@ def runs(store: str | None, as_json: bool) -> None:
 
 @cli.command()
 @click.argument("run")
+@flags.by
 @flags.store
 @flags.as_json
-def show(run: str, store: str | None, as_json: bool) -> None:
+def show(run: str, by: str | None, store: str | None, as_json: bool) -> None:
     """Show a stored run's result.
 
     RUN is an id, the start or end of one, or `latest`.
     """
-    from bootjack.cli import output
-    from bootjack.locations import store_location
-    from bootjack.store.runs import find_run
-    from bootjack.store.store import Store
+    from bootjack.cli import output, stored
 
-    output.print_outcomes([find_run(Store(store_location(store)), run).summary], as_json, store)
+    output.print_outcomes([stored.opened_run(run, store, by)[1].summary], as_json, store)
+
+
+@cli.command()
+@click.argument("run")
+@click.option("--out", "--report", "file", metavar="FILE.html", help="The file to write.  [default: in the store]")
+@flags.by
+@flags.store
+@flags.as_json
+def report(run: str, file: str | None, by: str | None, store: str | None, as_json: bool) -> None:
+    """Write a stored run's report: one HTML file that can be read offline.
+
+    RUN is an id, the start or end of one, or `latest`.
+    """
+    from bootjack.cli import output, stored
+
+    output.print_report(stored.reported(run, store, by, file), as_json)
 
 
 @cli.command()
@@ -210,11 +228,11 @@ def show(run: str, store: str | None, as_json: bool) -> None:
 @flags.as_json
 def demo(as_json: bool, **given: Any) -> int:
     """Run three worked examples as Prefect flows."""
-    from bootjack.cli import output, routes, studies
+    from bootjack.cli import output, routes, stored, studies
 
     with output.stdout_reserved():
         summaries = routes.demo(studies.demo_studies(given))
-    output.print_demo(summaries, as_json)
+    output.print_demo([stored.reported(summary.run, given["store"]) for summary in summaries], as_json)
     return _exit_status(summaries)
 
 
@@ -225,6 +243,7 @@ def _exit_status(outcomes: list[Any]) -> int:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too stops the workers
     try:
         sys.exit(cli.main(prog_name="bootjack", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:

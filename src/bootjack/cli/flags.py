@@ -17,13 +17,15 @@ batch_size = click.option(
 )
 timeout = click.option("--timeout", type=float, metavar="SECONDS", help="Stop a fit that takes longer; it fails.")
 dask = click.option("--dask", metavar="ADDRESS", help="Fit on this Dask cluster; `off` overrides a study's.")
+report = click.option("--report", metavar="FILE.html", help="Write a report that can be read offline.")
+by = click.option("--by", metavar="COL", help="Give the metrics for each subgroup too. It costs no fit.")
 prefect = click.option(
     "--prefect", is_flag=True, help="Run as a Prefect flow, on an embedded server if there is no other."
 )
 
 
 data = click.argument("data")
-target = click.option("--target", metavar="COL", help="The column to predict.")
+target = click.option("--target", metavar="COL", help="The column to predict: its name, or position from 1.")
 MODELS = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, or package.module:Name."
 
 
@@ -43,10 +45,21 @@ def study(command: Command) -> Command:
         ),
         click.option("--level", type=float, metavar="P", help="The confidence level.  [default: 0.95]"),
         click.option("--group", metavar="COL", help="Keep rows with the same value together, such as a patient's."),
+        click.option(
+            "--no-group", is_flag=True, help="Rows are independent, though a column looks like a subject's ID."
+        ),
+        click.option("--duplicates", metavar="HOW", help="Keep equal rows together, or apart.  [default: auto]"),
         click.option("--drop", metavar="COL", multiple=True, help="A column that is not a feature. Repeatable."),
         click.option(
             "--keep", metavar="COL", multiple=True, help="Use a column though it looks like an ID. Repeatable."
         ),
+        click.option(
+            "--header", type=int, metavar="LINE", help="The line of column names; 0 for none.  [default: found]"
+        ),
+        click.option("--sheet", metavar="NAME", help="The workbook's sheet.  [default: the one with the target]"),
+        click.option("--decimal", metavar="MARK", help="point or comma, if numbers such as 1,234 leave it open."),
+        click.option("--dates", metavar="ORDER", help="day-first or month-first, if the dates leave it open."),
+        report,
         click.option("--seed", type=int, metavar="N", help="[default: 0]"),
         jobs,
         timeout,
@@ -68,6 +81,7 @@ def resampling(command: Command) -> Command:
         click.option("--method", metavar="NAME", help=methods),
         click.option("--resamples", type=int, metavar="N", help="[default: 30; 100 for bootstrap, 25 for subsample]"),
         click.option("--folds", type=int, metavar="K", help="[default: 10 for kfold, 5 for rolling]"),
+        by,
         click.option("--weight", metavar="COL", help="Row weights, for the fits and the metrics."),
         click.option(
             "--time", metavar="COL", help="Dates or numbers that order the rows. No fit trains on the future."

@@ -79,6 +79,13 @@ def print_runs(manifests: Sequence[Manifest | ComparisonManifest], store: str, a
         click.echo(table([header, *map(_run_row, manifests)]))
 
 
+def print_report(summary: Summary, as_json: bool) -> None:
+    if as_json:
+        _print_json(_as_data(summary))
+    else:
+        click.echo(printable(str(summary.report)))
+
+
 def print_pruned(pruned: Pruned, as_json: bool) -> None:
     if as_json:
         _print_json(pruned.model_dump())

@@ -17,8 +17,7 @@ _DEMOS: dict[str, Any] = {"bootstrap.yaml": Study, "jackknife.yaml": Study, "for
 def study_from(kind: type[S], data: str, flags: dict[str, Any]) -> S:
     """Paths in a study file are relative to the file; those in flags, to the working directory."""
     given = {key: list(v) if isinstance(v, tuple) else v for key, v in flags.items() if v not in (None, ())}
-    if not flags.get("refresh"):
-        given.pop("refresh", None)
+    given = {key: value for key, value in given.items() if value is not False}  # an absent flag leaves the study's
     params = dict(_parameter(text) for text in given.pop("params", []))
     if "sweep" in given:
         name, _, values = flags["sweep"].partition("=")
@@ -28,6 +27,8 @@ def study_from(kind: type[S], data: str, flags: dict[str, Any]) -> S:
         settings = read_study_file(kind, Path(data).expanduser()).model_dump()
     if given.keys() & {"new", "holdout"}:
         settings |= {"new": None, "holdout": None}  # either flag replaces the study's choice of rows
+    if given.keys() & {"group", "no_group"}:
+        settings |= {"group": None, "no_group": False}
     if "precision" in given or "resamples" in given:
         settings = {key: value for key, value in settings.items() if key not in ("precision", "resamples")}
     if kind is ComparisonStudy:

@@ -35,8 +35,7 @@ _POLL_SECONDS = 3
 
 def serve(studies: Sequence[NightlyStudy], store: str, port: int, say: Callable[[str], None]) -> None:
     """Returns on Ctrl-C or SIGTERM."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    with suppress(KeyboardInterrupt, asyncio.CancelledError), ExitStack() as stack:
         server = _connect(stack, port, say)
         stack.callback(connection.drain_clients)
         stack.enter_context(_no_runs_left_behind())
@@ -85,6 +84,10 @@ async def _run(studies: Sequence[NightlyStudy], server: Server | None, say: Call
     if server is not None:
         await asyncio.to_thread(_recover, ids)
     say("Ready. Ctrl-C stops it.")
+    # Once the runner has set its own handler, which would cancel the runs for good, SIGTERM is made like Ctrl-C.
+    loop, this = asyncio.get_running_loop(), asyncio.current_task()
+    assert this is not None
+    loop.call_soon(lambda: loop.add_signal_handler(signal.SIGTERM, this.cancel))
     keeper = asyncio.create_task(_keep_up(server, say))
     try:
         await runner.start(webserver=False)  # its health server would listen on every interface
@@ -114,6 +117,10 @@ def _recover(deployments: list[UUID]) -> None:
             crashed: Any = Crashed(message="bootjack serve ended while this was running.")
             client.set_flow_run_state(run.id, crashed, force=True)
             retry_if_crashed(None, run, crashed)
+        nights = filters.FlowFilter(name=filters.FlowFilterName(any_=[nightly.name]))
+        for deployment in client.read_deployments(flow_filter=nights):
+            if deployment.id not in deployments and deployment.work_pool_name is None:
+                client.pause_deployment(deployment.id)  # its study is no longer served
 
 
 async def _keep_up(server: Server | None, say: Callable[[str], None]) -> None:

@@ -53,7 +53,7 @@ def trace(modules: Iterable[str]) -> Dependencies:
 def is_own(name: str | None) -> bool:
     """Whether the module is the user's: neither Python's, nor ours, nor of an installed distribution."""
     top = (name or "builtins").partition(".")[0]
-    if top in {"bootjack", "__main__"} or (spec := _locate(top)) is None:
+    if top in {"bootjack", "__main__", *_RELEASED} or (spec := _locate(top)) is None:
         return False
     places = [spec.origin] if spec.has_location else spec.submodule_search_locations or []
     return any(place and not _is_installed(place) for place in places)

@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from bootjack.errors import InputError, one_line, safe_cause, unknown
+from bootjack.errors import InputError, one_line, redacted, safe_cause, unknown
 from bootjack.importing import import_object
 from bootjack.models.named import NAMED, NamedModel, named_estimator
 from bootjack.models.parts import is_xgboost, parts_of
@@ -41,6 +41,19 @@ class Model:
             return kinds.get(get_tags(self.estimator).estimator_type)
         except AttributeError:  # a mixin without BaseEstimator
             return None
+
+    @property
+    def description(self) -> str:
+        """The class, with the parameters that were set."""
+        kind = type(self.estimator)
+        defaults = {name: p.default for name, p in inspect.signature(kind).parameters.items()}
+        told = [
+            f"{name}={' '.join(repr(value).split())}"
+            for name, value in self.estimator.get_params(deep=False).items()
+            # XGBoost's signature omits its parameters, which are None until set.
+            if repr(value) != repr(defaults.get(name)) and (name in defaults or repr(value) not in ("nan", "False"))
+        ]
+        return redacted(f"{kind.__name__}({', '.join(told)[:600]})" if told else kind.__name__)
 
     @property
     def is_pipeline(self) -> bool:

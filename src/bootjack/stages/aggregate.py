@@ -13,6 +13,7 @@ from bootjack.stages.estimates import Estimator
 from bootjack.stages.run import PredictionRun, Run
 from bootjack.stages.variances import write_predictions
 from bootjack.store.ledger import Entry, read_ledger
+from bootjack.store.outcomes import write_outcomes
 from bootjack.store.runs import run_path, write_manifest
 from bootjack.wording.evaluation import INTERVAL_FOR
 
@@ -58,6 +59,7 @@ def _evaluate(run: Run, entries: list[Entry], summary: Summary, remarks: Remarks
     for theirs in estimator.remarks.values():
         _tally(remarks, theirs)
     _write_tables(run, finished, estimator.scores(), summary.metrics)
+    write_outcomes(run.store, run.id, run.dataset.target, run.dataset.groups)
     influence = {"row": np.arange(run.dataset.rows), **estimator.influence()}
     run.store.write_table(run_path(run.id, "influence.parquet"), pa.table(influence))
     return estimator.notes()

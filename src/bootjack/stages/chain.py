@@ -6,6 +6,7 @@ from bootjack.stages.compare import Comparison, Job, compare, runs_of
 from bootjack.stages.draw import draw_resamples
 from bootjack.stages.fit import FitStage
 from bootjack.stages.precision import extend
+from bootjack.stages.report import add_subgroups, write_report
 from bootjack.stages.run import Run
 from bootjack.stages.verdict import judge_night, open_night
 from bootjack.store.history import write_night
@@ -30,7 +31,19 @@ def run_here(job: Job) -> Summary:
         _draw_fit_aggregate(run)
     if isinstance(job, Comparison):
         compare(job)
-    return judge_night(job)
+    judge_night(job)
+    return finish(job)
+
+
+def finish(job: Job, always_report: bool = False) -> Summary:
+    study, summary = job.manifest.study, job.manifest.summary
+    if (by := getattr(study, "by", None)) is not None:
+        add_subgroups(job.manifest, runs_of(job), by)
+        write_manifest(job.store, job.manifest)
+    if study.report is not None or always_report:
+        summary.report = write_report(job.store, job.manifest, study.report)
+        write_manifest(job.store, job.manifest)
+    return summary
 
 
 def _draw_fit_aggregate(run: Run) -> Summary:

@@ -49,7 +49,7 @@ def plan_comparison(runs: dict[str, Run], earlier: ComparisonManifest | None = N
     if len({run.manifest.summary.task for run in runs.values()}) > 1:
         raise InputError("The models take the target differently; set the task to classification or regression.")
     if earlier is not None and earlier.summary.runs == ids:
-        return Comparison(first.store, earlier, runs)
+        return Comparison(first.store, earlier.model_copy(update={"study": first.manifest.study}), runs)
     created = datetime.now(UTC)
     setup = first.manifest.summary.model_dump(include=set(Setup.model_fields))
     setup["model"], parent = ", ".join(runs), None if earlier is None else earlier.summary.run

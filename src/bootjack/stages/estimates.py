@@ -11,12 +11,12 @@ from bootjack.predictions import Predictions
 from bootjack.records import InfluentialRow, MetricSummary, Note
 from bootjack.resampling.schemes import halving_plan, test_units
 from bootjack.stages.metric_choice import guarded, jackknife_refusal, reportable
-from bootjack.stages.run import Run
+from bootjack.stages.run import Scorable
 from bootjack.statistics.assessment import Assessment, Withheld
 from bootjack.statistics.evidence import Fits
 from bootjack.statistics.point632 import blended
 from bootjack.statistics.standard_errors import Design, monte_carlo_error
-from bootjack.store.ledger import Entry
+from bootjack.store.ledger import Entry, finished_resamples
 from bootjack.store.resamples import StoredResamples
 
 # Predictions are gone through twice; up to this many are kept in between rather than read again.
@@ -26,7 +26,7 @@ _KEPT_PREDICTIONS = 2_000_000
 class Estimator:
     """`entries` are finished resamples, at least one."""
 
-    def __init__(self, run: Run, entries: list[Entry]) -> None:
+    def __init__(self, run: Scorable, entries: list[Entry]) -> None:
         self._run, self._entries, self._fits = run, entries, run.fits
         summary, dataset = run.manifest.summary, run.dataset
         self._resamples = StoredResamples(run.store, run.manifest.resamples, dataset.rows)
@@ -45,6 +45,16 @@ class Estimator:
             halving_plan(dataset.units)[1],
         )
         self.assessment = Assessment(metrics, dataset.target, design, self._read)
+
+    def within(self, rows: np.ndarray) -> Assessment:
+        """The assessment of some rows alone, by the same fits."""
+        whole, is_inside = self.assessment, np.zeros(self._run.dataset.rows, dtype=bool)
+        is_inside[rows] = True
+
+        def read() -> Fits:
+            return ((held.of_rows(is_inside[held.rows]), counts) for held, counts in self._read())
+
+        return Assessment(whole.board.metrics, whole.target, whole.design, read, rows)
 
     def scores(self) -> dict[str, np.ndarray]:
         scores, nothing = self.assessment.board.scores, [np.nan] * len(self._entries)
@@ -114,11 +124,12 @@ class Estimator:
 
     def _held(self) -> Iterator[Predictions]:
         for entry in self._entries:
-            held = self._kept.get(entry.file) or self._fits.read(entry.file)
-            self.remarks[entry.file] = held.remarks
-            self._room -= len(held.rows) * max(1, len(self._run.dataset.target.classes))
-            if self._room >= 0:
-                self._kept[entry.file] = held
+            if (held := self._kept.get(entry.file)) is None:
+                held = self._fits.read(entry.file)
+                self.remarks[entry.file] = held.remarks
+                self._room -= len(held.rows) * max(1, len(self._run.dataset.target.classes))
+                if self._room >= 0:
+                    self._kept[entry.file] = held
             yield held
 
     def _counts(self, entry: Entry) -> np.ndarray:
@@ -133,6 +144,11 @@ class Estimator:
 
     def _concern(self, code: str, wording: str, name: str) -> None:
         self._concerns[code, wording + "."].append(name)
+
+
+def stored_estimator(run: Scorable) -> Estimator:
+    """For a run that has been aggregated, with at least one resample finished."""
+    return Estimator(run, finished_resamples(run.store, run.manifest.summary))
 
 
 def _finite(value: float) -> float | None:

@@ -14,11 +14,16 @@ from bootjack.resampling.groups import number_groups
 from bootjack.stages.metric_choice import find_metrics, implied_kind
 from bootjack.statistics.metrics import Metric
 from bootjack.study import GENERATED_TARGET, Generator, OneModelStudy, PredictionStudy, S, Study
-from bootjack.tables import columns
+from bootjack.tables.columns import choose_features
 from bootjack.tables.dataset import Dataset, as_features
+from bootjack.tables.duplicates import groups_with_copies
+from bootjack.tables.names import with_exact_names
 from bootjack.tables.row_roles import checked_weights, time_order
+from bootjack.tables.rows import usable_rows
 from bootjack.tables.sources import read_table
+from bootjack.tables.subjects import refuse_repeated_subjects
 from bootjack.tables.target import make_target
+from bootjack.tables.warning_signs import warning_signs
 
 
 @dataclass(frozen=True)
@@ -35,20 +40,30 @@ def read_study(study: S) -> tuple[S, pd.DataFrame, list[Note]]:
     if isinstance(study.data, Generator):
         task = study.task or study.data.generator.removeprefix("make_")
         study = study.model_copy(update={"target": study.target or GENERATED_TARGET, "task": task})
-    table = read_table(study.data, study)
-    columns.check_names(table, study)
-    return study, *columns.with_known_target(table, study)
+    table, notes = read_table(study.data, study)
+    study = with_exact_names(study, table)
+    table, row_notes = usable_rows(table, study)
+    return study, table, notes + row_notes
 
 
 def study_inputs(study: Study | PredictionStudy, table: pd.DataFrame, features: list[str] | None = None) -> Inputs:
-    """`features` are chosen from the table unless given."""
+    """`features` are chosen from the table unless given, and only then is it checked for repeated subjects."""
     model, metrics = given_model(study.model, study), find_metrics(study.metrics, study.python_path)
     notes: list[Note] = []
-    if features is None:
-        features, notes = columns.choose_features(table, study, screen=model is None or not model.is_pipeline)
+    if is_new := features is None:
+        features, notes = choose_features(table, study, screen=model is None or not model.is_pipeline)
     roles = {role: table[name] for role, name in study.roles().items()}
     inputs = checked_inputs(study, as_features(table[features]), table[study.target], roles, model, metrics)
+    if is_new:
+        advice = "pass --group {}, or --no-group if the rows are independent"
+        check_subjects(inputs, table.drop(columns=[study.target, *study.roles().values()]), advice)
     return replace(inputs, notes=notes + inputs.notes)
+
+
+def check_subjects(inputs: Inputs, columns: pd.DataFrame, advice: str) -> None:
+    """With a time column, the later rows of a known subject are what is to be predicted."""
+    if not inputs.study.no_group and not inputs.study.roles().keys() & {"group", "time"}:
+        refuse_repeated_subjects(columns, inputs.dataset.X, pd.Series(inputs.dataset.target.truth), advice)
 
 
 def given_model(source: Any, study: OneModelStudy) -> Model | None:
@@ -74,6 +89,12 @@ def checked_inputs(
         raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(target.truth):,}.")
     checks = {"group": number_groups, "weight": checked_weights, "time": time_order}
     checked = {role: checks[role](values, X.shape[0]) for role, values in roles.items()}
-    dataset = Dataset(X, replace(target, weights=checked.get("weight")), checked.get("group"), checked.get("time"))
+    copies: list[Note]
+    groups, copies = checked.get("group"), []
+    if study.duplicates != "apart" and "time" not in checked:
+        groups, copies = groups_with_copies(X, groups, forced=study.duplicates == "together")
+    study = study.model_copy(update={"duplicates": "together" if copies else "apart"})
+    dataset = Dataset(X, replace(target, weights=checked.get("weight")), groups, checked.get("time"))
+    notes += [*copies, *warning_signs(dataset)]
     model = model or named_model(study.model, target.task == "regression", study.params)
     return Inputs(study, dataset, model, metrics, notes)

@@ -9,11 +9,12 @@ import pandas as pd
 
 from bootjack.records import Note
 from bootjack.stages.compare import Job, plan_comparison
-from bootjack.stages.inputs import checked_inputs, given_model, read_study, study_inputs
+from bootjack.stages.inputs import check_subjects, checked_inputs, given_model, read_study, study_inputs
 from bootjack.stages.load_prediction import check_files, load_prediction
 from bootjack.stages.metric_choice import Wanted, find_metrics
 from bootjack.stages.plan import plan_evaluation
 from bootjack.stages.run import Run
+from bootjack.stages.subgroups import subgroup_rows
 from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
 from bootjack.study import AnyStudy, PredictionStudy, Study
@@ -39,6 +40,8 @@ def load_table(
     """`features` are chosen from the table unless given."""
     if isinstance(resolved, PredictionStudy):
         return load_prediction(resolved, table, notes, store, write, features)
+    if resolved.by is not None:
+        subgroup_rows(table[resolved.by])  # too many are refused before any fit
     snapshot, table = keep_snapshot(store if write else Store(None), fingerprint(table), table)
 
     def run_of(single: Study) -> Run:
@@ -66,6 +69,12 @@ def load_objects(
     if model is None and isinstance(X, np.ndarray) and X.ndim == 2:
         X = pd.DataFrame(X, copy=False).add_prefix("x")  # as a rerun will read it from the snapshot
     inputs = checked_inputs(study, X, y, roles, model, find_metrics(wanted, study.python_path))
+    if isinstance(X, pd.DataFrame):
+        check_subjects(inputs, X, 'pass groups=X["{}"], or groups=False if the rows are independent')
+        for role, values in roles.items():
+            if isinstance(values, pd.Series) and values.name in list(X.columns):
+                message = f"X has the {role} column {values.name!r} among its features; drop it unless that is meant."
+                inputs.notes.append(Note(code="id-column-kept", message=message))
     run = plan_evaluation(inputs, store, snapshot=None)
     if store.location is not None:
         table = inputs.dataset.as_table(str(study.target), study.roles())

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from bootjack.errors import InputError
+from bootjack.limits import MAX_RESAMPLES
 from bootjack.models.bagging import BlockFitter
 from bootjack.models.parts import is_forest
 from bootjack.records import Note, PredictionSummary
@@ -17,7 +18,7 @@ from bootjack.stages.run import PredictionRun
 from bootjack.statistics.metrics import METRICS
 from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
-from bootjack.study import MAX_RESAMPLES, PredictionStudy
+from bootjack.study import PredictionStudy
 from bootjack.tables import new_rows
 from bootjack.tables.dataset import fingerprint
 from bootjack.tables.sources import read_table
@@ -34,12 +35,17 @@ def load_prediction(
     features: list[str] | None,
 ) -> PredictionRun:
     keeper = store if write else Store(None)
-    if study.new is None:
-        table, new = new_rows.hold_out(table, study)
-    else:
-        new = read_table(study.new, study, new_rows.text_columns(table)).reset_index(drop=True)
-    snapshot, table = keep_snapshot(keeper, fingerprint(table), table)
     inputs = study_inputs(study, table, features)
+    if study.new is None:
+        table, new = new_rows.hold_out(table, study, inputs.dataset.groups)
+    else:
+        new, new_notes = read_table(
+            study.new, study, new_rows.known_columns(table[[*inputs.dataset.features, study.target]])
+        )
+        new = new.reset_index(drop=True)
+        notes += [note.model_copy(update={"message": f"New rows: {note.message}"}) for note in new_notes]
+    snapshot, table = keep_snapshot(keeper, fingerprint(table), table)
+    inputs = replace(study_inputs(inputs.study, table, inputs.dataset.features), notes=inputs.notes)
     new = new_rows.matched(new, table, inputs.dataset.features, str(study.target))
     notes += new_rows.unseen_category_notes(inputs.dataset.X, new)
     new_snapshot, new = keep_snapshot(keeper, fingerprint(new), new)
@@ -76,7 +82,7 @@ def plan_prediction(inputs: Inputs, new: pd.DataFrame, store: Store, snapshot: s
         new_rows=len(new),
         out=study.out,
     )
-    return PredictionRun(store, manifest, dataset, fitter, own_modules, metrics, new, of_trees)
+    return PredictionRun(store, manifest, dataset, metrics, fitter, own_modules, new, of_trees)
 
 
 def check_files(study: PredictionStudy) -> None:

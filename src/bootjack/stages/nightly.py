@@ -13,9 +13,8 @@ from bootjack.stages.compare import Job, runs_of
 from bootjack.stages.inputs import read_study
 from bootjack.stages.load import load_table
 from bootjack.stages.load_prediction import check_files
-from bootjack.stages.verdict import manifests_of
 from bootjack.store.history import Row, nights_of, read_history, references_in
-from bootjack.store.runs import AnyManifest, read_manifest
+from bootjack.store.runs import AnyManifest, manifests_of, read_manifest
 from bootjack.store.store import DamagedError, Store
 from bootjack.study import AnyStudy, PredictionStudy
 from bootjack.study_file import NightlyStudy
@@ -52,7 +51,7 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
     study, table, notes = read_study(study)
     if reference is not None:
         _check_table(table, study, reference)
-        notes += [note for note in reference.summary.notes if note.code == "id-column"]
+        notes += [note for note in reference.summary.notes if note.code in ("id-column", "constant-column")]
     job = load_table(study, table, notes, store, features=None if reference is None else reference.summary.features)
     if reference is not None:
         for key in ("command", "task", "method"):
@@ -113,20 +112,23 @@ def _check_name(nightly: NightlyStudy, last: AnyManifest | None) -> None:
 
 def _pinned(study: AnyStudy, reference: AnyManifest) -> AnyStudy:
     """What was inferred on the reference night is not inferred again."""
-    for key in _PINNED_KEYS:
-        then, now = (getattr(own, key, None) for own in (reference.study, study))
-        is_default_target = key == "target" and now is None
-        if (sorted(then) != sorted(now or []) if isinstance(then, list) else then != now) and not is_default_target:
-            raise _differs(reference, f"the study's {key} was {then!r} and is now {now!r}")
     positive = None if reference.summary.positive is None else str(reference.summary.positive)
     if study.positive not in (None, positive, reference.study.positive):
         raise _differs(reference, f"the positive class was {positive!r} and is now {study.positive!r}")
-    return study.model_copy(update={"task": study.task or reference.study.task, "positive": positive})
+    pins = {"task": study.task or reference.study.task, "positive": positive}
+    # Copies that turn up later are still kept together, or they would pass for a better night.
+    return study.model_copy(
+        update=pins | ({"duplicates": "together"} if reference.study.duplicates == "together" else {})
+    )
 
 
 def _check_table(table: pd.DataFrame, study: AnyStudy, reference: AnyManifest) -> None:
     summary = reference.summary
     assert summary.night is not None
+    for key in _PINNED_KEYS:
+        then, now = (getattr(own, key, None) for own in (reference.study, study))
+        if set(then) != set(now or []) if isinstance(then, list) else then != now:
+            raise _differs(reference, f"the study's {key} was {then!r} and is now {now!r}")
     if changes := schema_changes(summary.night.columns, column_kinds(table.drop(columns=study.drop))):
         raise _differs(reference, listing(changes, 4))
     if summary.task == "binary" and (strangers := set(table[study.target].unique()) - set(summary.classes or [])):

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from bootjack import __version__
 from bootjack.digest import digest
 from bootjack.errors import InputError, listing
+from bootjack.limits import MAX_JACKKNIFE
 from bootjack.models.fitting import Fitter
 from bootjack.models.identity import identify
 from bootjack.models.inner_validation import validating_parts
@@ -21,8 +23,9 @@ from bootjack.stages.run import Run
 from bootjack.store.fits import fits_folder
 from bootjack.store.runs import new_run_id
 from bootjack.store.store import Store
-from bootjack.study import MAX_RESAMPLES, Study
+from bootjack.study import Study
 from bootjack.tables.dataset import Dataset, fingerprint
+from bootjack.wording.text import duration
 from bootjack.yaml_text import to_yaml
 
 _DEFAULT_RESAMPLES = {"bootstrap": 100, "repeated-kfold": 30, "subsample": 25}
@@ -46,7 +49,7 @@ def plan_evaluation(inputs: Inputs, store: Store, snapshot: str | None) -> Run:
     }
     inputs = replace(inputs, study=study.model_copy(update=resolved), notes=inputs.notes + _ignored(study, method))
     manifest, own_modules = new_manifest(inputs, store, fitter.estimator, method, count, snapshot, also={})
-    return Run(store, manifest, dataset, fitter, own_modules, metrics)
+    return Run(store, manifest, dataset, metrics, fitter, own_modules)
 
 
 def new_manifest(
@@ -70,6 +73,8 @@ def new_manifest(
     resolved = {"task": "regression" if target.task == "regression" else "classification", "store": store.location}
     manifest = Manifest(
         created=created,
+        version=__version__,
+        estimator=inputs.model.description,
         study=study.model_copy(update=resolved),
         params_yaml=to_yaml(study.params),
         rerunnable=True,
@@ -136,8 +141,12 @@ def _method(study: Study) -> str:
 def _resample_count(study: Study, method: str, dataset: Dataset) -> int:
     units = f"{dataset.units:,} {'rows' if dataset.groups is None else 'groups'}"
     if method == "jackknife":
-        if dataset.units > MAX_RESAMPLES:
-            raise InputError(f"A jackknife of {units} is past the limit of {MAX_RESAMPLES:,} fits; use kfold.")
+        if dataset.units > MAX_JACKKNIFE:
+            default = _DEFAULT_RESAMPLES["repeated-kfold"]
+            raise InputError(
+                f"A jackknife of {units} would take {dataset.units:,} fits, or {duration(dataset.units)} at a second "
+                f"each, and the limit is {MAX_JACKKNIFE:,}; the method auto gives an interval from {default}."
+            )
         return dataset.units
     if method == "conservative-z":
         if dataset.units < 10:

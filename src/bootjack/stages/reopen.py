@@ -14,6 +14,7 @@ from bootjack.stages.load_prediction import plan_prediction
 from bootjack.stages.nightly import take_turn
 from bootjack.stages.plan import plan_evaluation, resume
 from bootjack.stages.run import Run
+from bootjack.store.history import read_history
 from bootjack.store.runs import find_run
 from bootjack.store.snapshots import read_snapshot
 from bootjack.store.store import DamagedError, Store
@@ -36,7 +37,11 @@ def load_rerun(store: Store, run: str, **overrides: Any) -> Job:
         job = plan_comparison(runs, earlier)
     else:
         job = _reopened(store, earlier, given)
-    job.manifest.summary.night = earlier.summary.night
+    job.manifest.summary.night = night = earlier.summary.night
+    # A night that has its verdict keeps it. Any other run made for it since is just a run.
+    for row in [] if night is None else read_history(store, night.study):
+        if night is not None and row["night"] == night.id and row["status"] == "complete" and row["run"] != job.id:
+            job.manifest.summary.night = None
     return job
 
 

@@ -17,15 +17,13 @@ from bootjack.tables.dataset import Dataset
 
 
 @dataclass
-class Run:
+class Scorable:
+    """As much of a run as scoring its stored predictions takes. The dataset need have no features."""
+
     store: Store
     manifest: Manifest
     dataset: Dataset
-    fitter: Fitter | BlockFitter
-    own_modules: dict[str, bool]
     metrics: Mapping[str, Metric]
-    fitted: set[str] = field(default_factory=set, kw_only=True)  # files made so far, over all its rounds
-    isolate: bool = field(default=False, kw_only=True)  # whether every fit must have a process to crash in
 
     @property
     def id(self) -> str:
@@ -38,6 +36,14 @@ class Run:
     @property
     def fits(self) -> StoredFits:
         return StoredFits(self.store, self.manifest.fits, self.dataset.target.classes)
+
+
+@dataclass
+class Run(Scorable):
+    fitter: Fitter | BlockFitter
+    own_modules: dict[str, bool]
+    fitted: set[str] = field(default_factory=set, kw_only=True)  # files made so far, over all its rounds
+    isolate: bool = field(default=False, kw_only=True)  # whether every fit must have a process to crash in
 
 
 @dataclass

@@ -112,7 +112,7 @@ def _score(run: PredictionRun, means: np.ndarray, ends: np.ndarray | None, summa
         if not len(scores):
             cause = f" ({failures[name]})" if name in failures else ""
             notes.append(Note(code="undefined-score", message=f"{name} is undefined on the new rows{cause}."))
-        elif run.dataset.groups is None:  # the new rows' groups are not known
+        elif run.study.group is None:  # the new rows' groups are not known
             ends_of_score = assessment.interval(name, run.study.level)
             if not isinstance(ends_of_score, Withheld):
                 found.lower, found.upper = ends_of_score

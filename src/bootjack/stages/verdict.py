@@ -5,43 +5,34 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bootjack.errors import InputError
-from bootjack.records import Check, ComparisonManifest, Manifest, Night, Note, Summary, Verdict
+from bootjack.records import Check, Manifest, Night, Note, Summary, Verdict
 from bootjack.stages.compare import Comparison, Job, runs_of
-from bootjack.stages.estimates import Estimator
+from bootjack.stages.estimates import stored_estimator
 from bootjack.stages.run import Run
 from bootjack.statistics import change
-from bootjack.statistics.assessment import Assessment, Withheld
+from bootjack.statistics.assessment import Withheld
 from bootjack.store.history import read_history, references_in, write_night
-from bootjack.store.ledger import read_ledger
 from bootjack.store.prune import prune
-from bootjack.store.runs import AnyManifest, read_manifest, write_manifest
-from bootjack.store.store import DamagedError, Store
+from bootjack.store.runs import manifests_of, read_manifest, write_manifest
+from bootjack.store.store import DamagedError
 from bootjack.study import BASELINE
 
 _WORST_FIRST: tuple[Verdict, ...] = ("worse", "better", "steady")
 
 
-def manifests_of(store: Store, manifest: AnyManifest) -> dict[str, Manifest]:
-    """By model."""
-    if not isinstance(manifest, ComparisonManifest):
-        return {manifest.summary.model: manifest}
-    members = {label: read_manifest(store, run) for label, run in manifest.summary.runs.items()}
-    return {label: member for label, member in members.items() if isinstance(member, Manifest)}
-
-
 def open_night(job: Job) -> None:
-    """Clears what an earlier try concluded, unless that was complete."""
-    if (night := job.manifest.summary.night) is not None and job.manifest.summary.status != "complete":
-        night.verdict, night.reference, night.changes = None, None, []
+    """Names the rows that a night has in the history until it is judged. Nobody watches it, so it is isolated."""
+    if (night := job.manifest.summary.night) is not None and night.reference is None:
+        for run in runs_of(job).values():
+            run.isolate = True
         night.checks = [Check(model=label, metric=name) for label, run in _judged(job).items() for name in run.metrics]
 
 
 def judge_night(job: Job) -> Summary:
-    """Call last. A job that is not a night is left as it is."""
+    """Call last. A job that is not a night, or already has its verdict, is left as it is."""
     summary, store = job.manifest.summary, job.store
-    if (night := summary.night) is None:
+    if (night := summary.night) is None or night.reference is not None:
         return summary
-    open_night(job)
     if summary.status == "complete":
         earlier = [row for row in references_in(read_history(store, night.study)) if row["started"] < night.started]
         earlier = [row for row in earlier if row["night"] != night.id and not night.set_reference]
@@ -73,13 +64,15 @@ def _judge(night: Night, job: Job, references: Mapping[str, Manifest] | None) ->
         night.checks += [_check(night, label, name, run, reference, noises.get(name)) for name in run.metrics]
     if references is None:
         night.verdict = "first"
+        message = f"Later nights are judged against this one if they use the store {job.store.location}."
+        summary.notes.append(Note(code="reference-set", message=message))
         return
     pairs = [(references[label], run.manifest) for label, run in runs.items() if label in references]
     night.changes = list(dict.fromkeys(found for then, now in pairs for found in _changes(then, now)))
     verdicts = {check.metric_verdict for check in night.checks}
     night.verdict = next((verdict for verdict in _WORST_FIRST if verdict in verdicts), None)
     if night.verdict is None:
-        message = "No verdict: it needs a built-in metric with an interval, both tonight and in the reference."
+        message = "No metric has an interval in both runs; if it is the reference that lacks one, use --set-reference."
         summary.notes.append(Note(code="no-verdict", message=message))
 
 
@@ -105,34 +98,32 @@ def _noises(then: Manifest, run: Run, tests: int) -> dict[str, float]:
     """By metric, for those that can be judged."""
     now, noises = run.manifest, {}
     for name, metric in run.metrics.items():
+        scores = then.summary.metrics.get(name)
         before, after = _reading(then.summary, name), _reading(now.summary, name)
         if before is not None and after is not None and metric.better:
-            noises[name] = change.noise(before, after, tests)
+            noises[name] = change.noise(before, after, metric.bounds, tests)
+        elif metric.better and now.summary.method == "rolling" and scores is not None and scores.resample_sd:
+            periods, shrinkage = then.summary.resamples - (scores.undefined or 0), then.summary.rows / now.summary.rows
+            noises[name] = change.noise_of_periods(scores.resample_sd, periods, shrinkage, tests)
     same_splits = (then.identity["the data"], then.resamples) == (now.identity["the data"], now.resamples)
     if same_splits and then.fits != now.fits and now.new_snapshot is None:
         # Only the model has changed, so the luck of the table cancels out, and a much smaller change shows.
         judged = {name: run.metrics[name] for name in noises}
         with suppress(DamagedError):
-            old, new = (_assessed(replace(run, manifest=manifest, metrics=judged)) for manifest in (then, now))
+            old, new = (
+                stored_estimator(replace(run, manifest=manifest, metrics=judged)).assessment for manifest in (then, now)
+            )
             for name in judged:
                 if not isinstance(error := new.error(name, new.evidence[name] - old.evidence[name]), Withheld):
                     noises[name] = change.paired_noise(error, tests)
     return noises
 
 
-def _assessed(run: Run) -> Assessment:
-    entries = read_ledger(run.store, run.id)[: run.manifest.summary.resamples]
-    return Estimator(run, [entry for entry in entries if entry.finished]).assessment
-
-
 def _reading(summary: Summary, name: str) -> change.Reading | None:
-    if (metric := summary.metrics.get(name)) is None or metric.estimate is None:
+    metric = summary.metrics.get(name)
+    if metric is None or metric.estimate is None or metric.lower is None or metric.upper is None:
         return None
-    if metric.lower is not None and metric.upper is not None:
-        return change.from_interval(metric.estimate, metric.lower, metric.upper, summary.level)
-    if summary.method == "rolling" and metric.resample_sd:
-        return change.from_scores(metric.estimate, metric.resample_sd, summary.resamples - (metric.undefined or 0))
-    return None
+    return change.Reading(metric.estimate, metric.lower, metric.upper, summary.level)
 
 
 def _changes(then: Manifest, now: Manifest) -> Iterator[str]:

@@ -27,9 +27,20 @@ class Withheld(NamedTuple):
 
 
 class Assessment:
-    """`fits` gives the finished fits, in the order of `design.resamples`, each time it is called."""
+    """`fits` gives the finished fits, in the order of `design.resamples`, each time it is called.
 
-    def __init__(self, metrics: Mapping[str, Metric], target: Target, design: Design, fits: Callable[[], Fits]) -> None:
+    If they hold the predictions of only some rows, those are `scope`.
+    """
+
+    def __init__(
+        self,
+        metrics: Mapping[str, Metric],
+        target: Target,
+        design: Design,
+        fits: Callable[[], Fits],
+        scope: np.ndarray | None = None,
+    ) -> None:
+        self._rows = np.arange(len(target.truth)) if scope is None else scope
         self.design, self.target, method = design, target, design.method
         self.board = board = Scoreboard(
             metrics, target, method in ("repeated-kfold", "kfold", "rolling"), design.groups
@@ -51,7 +62,7 @@ class Assessment:
         if method == "jackknife":
             for name, metric in metrics.items():
                 if isinstance(metric, SetMetric):
-                    self.evidence[name].estimate = metric.score(_joined([held for held, _ in fits()]), target)
+                    self.evidence[name].estimate = metric.score(joined([held for held, _ in fits()]), target)
 
     def interval(self, name: str, level: float) -> tuple[float, float] | Withheld:
         metric, found = self.board.metrics[name], self.evidence[name]
@@ -80,7 +91,7 @@ class Assessment:
         )
         if design.method == "rolling":
             return Withheld("no-interval", "the future need not be like the past, so none can be trusted")
-        if self._count(np.arange(len(self.target.truth))) < FEWEST_UNITS:
+        if self._count(self._rows) < FEWEST_UNITS:
             return Withheld("too-few-units", f"it needs at least {FEWEST_UNITS} {unit}")
         events = self._events(metric)
         if events < FEWEST_EVENTS:
@@ -102,7 +113,7 @@ class Assessment:
         advice = "; the method auto gives one" if pools and design.method not in CROSS_VALIDATION else ""
         # A share holds up on small test sets, unless it is of pairs that mostly lie within one group.
         is_share = np.isfinite(metric.bounds).all() and (isinstance(metric, RowMetric) or design.groups is None)
-        if design.test_units < FEWEST_TESTED and not (pools and is_share):
+        if design.test_units * len(self._rows) / len(self.target.truth) < FEWEST_TESTED and not (pools and is_share):
             return f"each test set has under {FEWEST_TESTED} {unit}{advice or '; the method bootstrap has larger ones'}"
         fewest_events = 2 if pools else FEWEST_TESTED_EVENTS
         if (metric.by_class and events * design.test_units / design.units < fewest_events) or self._misses_classes(
@@ -116,14 +127,16 @@ class Assessment:
 
     def trials(self, metric: Metric) -> float:
         """The independent cases behind the metric."""
-        return self._events(metric) if metric.by_class else self._count(np.arange(len(self.target.truth)))
+        return self._events(metric) if metric.by_class else self._count(self._rows)
 
     def _events(self, metric: Metric) -> float:
         """The units in the rarest class that the metric hangs on: any class, or else the second commonest."""
-        truth = self.target.truth
+        truth = self.target.truth[self._rows]
         if self.target.task == "regression":
-            return self._count(np.arange(len(truth)))
-        by_class = np.split(np.argsort(truth), np.bincount(truth, minlength=len(self.target.classes)).cumsum()[:-1])
+            return self._count(self._rows)
+        by_class = np.split(
+            self._rows[np.argsort(truth)], np.bincount(truth, minlength=len(self.target.classes)).cumsum()[:-1]
+        )
         return sorted(map(self._count, by_class))[0 if metric.by_class else -2]
 
     def _count(self, rows: np.ndarray) -> float:
@@ -147,8 +160,8 @@ class Assessment:
                 self.evidence[name].estimate = found.estimate
 
 
-def _joined(fits: list[Predictions]) -> Predictions:
+def joined(fits: list[Predictions]) -> Predictions:
     order = np.argsort(np.concatenate([held.rows for held in fits]))
     fields = [name for name in ("rows", "predicted", "probabilities", "decision") if getattr(fits[0], name) is not None]
-    joined: dict[str, Any] = {name: np.concatenate([getattr(held, name) for held in fits])[order] for name in fields}
-    return replace(fits[0], **joined)
+    columns: dict[str, Any] = {name: np.concatenate([getattr(held, name) for held in fits])[order] for name in fields}
+    return replace(fits[0], **columns)

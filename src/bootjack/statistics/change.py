@@ -12,32 +12,36 @@ FALSE_ALARM_RATE = 0.005
 
 
 class Reading(NamedTuple):
-    """An estimate, with a standard error for each side, since intervals are skewed near a metric's bounds."""
-
     estimate: float
-    below: float
-    above: float
+    lower: float
+    upper: float
+    level: float
 
 
-def from_interval(estimate: float, lower: float, upper: float, level: float) -> Reading:
-    quantile = ndtri((1 + level) / 2)
-    return Reading(estimate, (estimate - lower) / quantile, (upper - estimate) / quantile)
-
-
-def from_scores(estimate: float, sd: float, count: int) -> Reading:
-    """For scores of separate periods. The error is widened as Student's t would be, far out in the tail."""
-    tail = 1 - FALSE_ALARM_RATE
-    error = sd / np.sqrt(count) * stdtrit(count - 1, tail) / ndtri(tail)
-    return Reading(estimate, error, error)
-
-
-def noise(then: Reading, now: Reading, tests: int) -> float:
+def noise(then: Reading, now: Reading, bounds: tuple[float, float], tests: int) -> float:
     """The largest change, in the direction seen, that is put down to chance (Zou and Donner, 2008).
 
     The two tables count as independent. Where they share rows, that errs towards calling a night steady.
     """
     higher, lower = (then, now) if then.estimate > now.estimate else (now, then)
-    return float(ndtri(1 - FALSE_ALARM_RATE / tests) * np.hypot(higher.below, lower.above))
+    return float(np.hypot(_reach(higher, higher.lower, bounds, tests), _reach(lower, lower.upper, bounds, tests)))
+
+
+def _reach(reading: Reading, end: float, bounds: tuple[float, float], tests: int) -> float:
+    """How far that end of the interval lies from the estimate, once widened to the level of the alarm."""
+    stretch = ndtri(1 - FALSE_ALARM_RATE / tests) / ndtri((1 + reading.level) / 2)
+    bound = bounds[1] if end > reading.estimate else bounds[0]
+    room, gap = abs(bound - reading.estimate), abs(end - reading.estimate)
+    if not 0 < room < np.inf:
+        return gap * stretch
+    # Stretched evenly it could pass the bound, and then no change, however large, would count.
+    return room * (1 - max(0, 1 - gap / room) ** stretch)
+
+
+def noise_of_periods(sd: float, periods: int, rows_then_to_now: float, tests: int) -> float:
+    """From the spread between the reference's periods alone: a drop in the last ones would inflate tonight's."""
+    error = sd * np.sqrt((1 + max(1, rows_then_to_now)) / periods)
+    return paired_noise(StandardError(error, periods - 1), tests)
 
 
 def paired_noise(error: StandardError, tests: int) -> float:

@@ -10,6 +10,12 @@ def roc_auc(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) ->
     return float(np.trapezoid(hits, false_alarms) / (hits[-1] * false_alarms[-1]))
 
 
+def roc_curve(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """False and true positive rates. Both outcomes must occur."""
+    hits, false_alarms, _ = _tallies(is_positive, scores, weights)
+    return false_alarms / false_alarms[-1], hits / hits[-1]
+
+
 def average_precision(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
     hits, false_alarms, _ = _tallies(is_positive, scores, weights)
     if hits[-1] == 0 or false_alarms[-1] == 0:

@@ -29,7 +29,7 @@ def export(store: Store, path: str, out: Path) -> None:
 
 
 def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if not pa.types.is_string(column.type):
+    if not pa.types.is_string(column.type) and not pa.types.is_large_string(column.type):
         return column
     risky = pc.and_not(pc.match_substring_regex(column, _FORMULA), pc.match_substring_regex(column, _NUMBER))
-    return pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)
+    return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column)

@@ -45,6 +45,10 @@ class FolderFiles:
     def names(self, folder: str) -> list[str]:
         return sorted(info.base_name for info in self._listed(folder) if not info.base_name.startswith("."))
 
+    def times(self, folder: str) -> dict[str, float]:
+        """When each file in the folder was last written."""
+        return {info.base_name: info.mtime_ns / 1e9 for info in self._listed(folder) if info.is_file}
+
     def sizes(self) -> dict[str, int]:
         """The bytes of every file, half-written ones too."""
         found = self._listed("", recursive=True)

@@ -27,7 +27,7 @@ def write_night(store: Store, summary: Summary) -> pa.Table:
     assert night is not None
     shared = night.model_dump(include={"started", "verdict", "reference"})
     shared |= {"night": night.id, "run": summary.run, "changes": "; ".join(night.changes), "rows": summary.rows}
-    shared["status"] = "incomplete" if night.reference is None else summary.status
+    shared["status"] = "incomplete" if night.reference is None else "complete"
     table = pa.Table.from_pylist([shared | check.model_dump() for check in night.checks], _SCHEMA)
     store.write_table(f"history/{night.study}/{night.id}.parquet", table)
     return table

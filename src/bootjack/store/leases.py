@@ -1,7 +1,7 @@
 """Leases: small files by which the jobs on one store keep out of each other's way.
 
 Whoever wants one writes it first and looks for rivals after, so of two rivals at least one sees the other.
-That needs no lock, which an object store lacks.
+That needs no lock, which an object store lacks. The holder is in the file's name, so a full disk can be pruned.
 """
 
 import random
@@ -10,8 +10,6 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-
-from pydantic import BaseModel
 
 from bootjack.digest import digest
 from bootjack.errors import InputError
@@ -22,22 +20,12 @@ JOB, PRUNE = "job", "prune"
 _RENEWAL_SECONDS, _LIFE_SECONDS = 20, 180
 
 
-class Lease(BaseModel):
-    holder: ProcessMark
-    renewed: float
-    runs: list[str]  # empty while a job is still finding out what it needs
-
-    def is_live(self) -> bool:
-        alive = self.holder.is_alive()
-        return time.time() - self.renewed < _LIFE_SECONDS if alive is None else alive
-
-
 class Leases:
     """Those of one job."""
 
     def __init__(self, files: FolderFiles, write: Callable[[str, str], None]) -> None:
         self._files, self._write = files, write
-        self._token = secrets.token_hex(8)
+        self._token, self._holder = secrets.token_hex(8), ProcessMark.own()
         self._held: dict[str, list[str]] = {}  # kind -> runs
         self._lock, self._released = threading.RLock(), threading.Event()
         self._renewer: threading.Thread | None = None
@@ -53,21 +41,27 @@ class Leases:
         """Waits until no one else holds `kind`. False if `give_up` ended the wait."""
         return self._take(kind, kind, give_up)
 
-    def others(self, kind: str) -> list[Lease]:
-        """The live leases of this kind that others hold. Dead ones are cleared away."""
+    def others(self, kind: str) -> list[str]:
+        """The files of the live leases of this kind that others hold. Dead ones are cleared away."""
         live = []
-        for name in self._files.names("leases"):
+        for name, renewed in self._files.times("leases").items():
             if name.startswith(digest(kind)) and self._token not in name:
-                try:
-                    with self._files.open(f"leases/{name}") as file:
-                        lease = Lease.model_validate_json(file.read())
-                except (FileNotFoundError, ValueError):  # let go meanwhile, or cut short by a power failure
-                    lease = None
-                if lease is not None and lease.is_live():
-                    live.append(lease)
-                elif lease is not None:
+                alive = ProcessMark(*name.split("-")[2:]).is_alive()
+                if time.time() - renewed < _LIFE_SECONDS if alive is None else alive:
+                    live.append(f"leases/{name}")
+                else:
                     self._files.delete(f"leases/{name}")
         return live
+
+    def running(self) -> set[str] | None:
+        """The runs of other jobs; None while some job has yet to name its own."""
+        runs = set()
+        for path in self.others(JOB):
+            with suppress(FileNotFoundError), self._files.open(path) as file:  # it may have ended meanwhile
+                if not (named := file.read().decode().split()):
+                    return None
+                runs |= set(named)
+        return runs
 
     def drop(self, kind: str) -> None:
         with self._lock, suppress(InputError):  # what cannot be deleted runs out
@@ -92,8 +86,7 @@ class Leases:
     def _put(self, kind: str, runs: list[str]) -> None:
         with self._lock:
             self._held[kind] = runs
-            lease = Lease(holder=ProcessMark.own(), renewed=time.time(), runs=runs)
-            self._write(self._path(kind), lease.model_dump_json())
+            self._write(self._path(kind), "\n".join(runs))
             if self._renewer is None:
                 self._renewer = threading.Thread(target=self._renew, daemon=True)
                 self._renewer.start()
@@ -105,4 +98,4 @@ class Leases:
                     self._put(kind, runs)
 
     def _path(self, kind: str) -> str:
-        return f"leases/{digest(kind)}-{self._token}.json"
+        return "leases/" + "-".join([digest(kind), self._token, *self._holder])

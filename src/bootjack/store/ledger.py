@@ -5,6 +5,7 @@ from typing import Literal
 
 import pyarrow as pa
 
+from bootjack.records import Summary
 from bootjack.store.runs import run_path
 from bootjack.store.store import Store
 
@@ -44,3 +45,8 @@ def write_ledger(store: Store, run: str, entries: list[Entry]) -> None:
 
 def read_ledger(store: Store, run: str) -> list[Entry]:
     return [Entry(**row) for row in store.read_table(run_path(run, "fits.parquet")).to_pylist()]
+
+
+def finished_resamples(store: Store, summary: Summary) -> list[Entry]:
+    """Of an evaluation. The bootstrap's fit on all the rows is not one."""
+    return [entry for entry in read_ledger(store, summary.run)[: summary.resamples] if entry.finished]

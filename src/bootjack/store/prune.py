@@ -1,5 +1,6 @@
 """Freeing the space of old runs."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
@@ -9,10 +10,14 @@ from pydantic import BaseModel
 from bootjack.records import ComparisonManifest, Manifest
 from bootjack.store.files import FolderFiles
 from bootjack.store.history import nights_of, read_history, references_in
-from bootjack.store.leases import JOB, PRUNE
+from bootjack.store.leases import PRUNE
 from bootjack.store.runs import AnyManifest, read_manifest, run_path
 from bootjack.store.store import DamagedError, Store
 
+_UNITS = re.compile(
+    r"runs/\d{8}-\d{6}-[0-9a-f]{6}(?=/)|fits/[0-9a-f]{32}/\d{6}(-[0-9a-f]{8})?(?=/)"
+    r"|(snapshots|resamples)/([0-9a-f]{32}\.parquet|\.[0-9a-f]{16}\.tmp)$"
+)
 Manifests = dict[str, AnyManifest]
 
 
@@ -27,13 +32,12 @@ def prune(
     store: Store, days: float | None, study: str | None = None, *, spared: Sequence[str] = (), dry_run: bool = False
 ) -> Pruned:
     """Removes runs older than `days`, and the nights past their study's `keep`. Given `study`, only its nights."""
-    if not isinstance(store.files, FolderFiles) or not store.files.names("runs"):
+    if not isinstance(store.files, FolderFiles) or not store.exists:
         return Pruned(dry_run=dry_run)
     store.leases.take_turn(PRUNE)  # new jobs now wait
     try:
-        while not all(lease.runs for lease in store.leases.others(JOB)):
+        while (running := store.leases.running()) is None:
             time.sleep(0.2)
-        running = {run for lease in store.leases.others(JOB) for run in lease.runs}
         sizes = store.files.sizes()
         manifests = _manifests(store, sizes)
         old = _expired(store, manifests, days, study) - running - set(spared)
@@ -59,7 +63,7 @@ def prune(
 def _manifests(store: Store, sizes: dict[str, int]) -> Manifests:
     manifests = {}
     for run in store.files.names("runs"):
-        if run_path(run, "run.json") in sizes:
+        if (path := run_path(run, "run.json")) in sizes and _unit_of(path):
             try:
                 manifests[run] = read_manifest(store, run)
             except DamagedError as error:
@@ -92,16 +96,17 @@ def _expired(store: Store, manifests: Manifests, days: float | None, only: str |
 
 
 def _unit_of(path: str) -> str | None:
-    """The file or folder that is kept or deleted whole. None for what is never deleted."""
-    parts = path.split("/")
-    depth = {"runs": 2, "snapshots": 2, "resamples": 2, "fits": 3}.get(parts[0])
-    return "/".join(parts[:depth]) if depth is not None and len(parts) >= depth else None
+    """The file or folder that is kept or deleted whole. None for what is never deleted, or is not ours."""
+    found = _UNITS.match(path)
+    return found[0] if found else None
 
 
 def _needs(kept: list[AnyManifest], sizes: dict[str, int], busy: bool) -> Callable[[str], bool]:
     needed = {path for manifest in kept for path in _artefacts(manifest)}
     # Were the newest generation to go, later runs would fall back on fits that --refresh had replaced.
-    newest = {path.split("/")[1]: _unit_of(path) for path in sorted(sizes) if path.startswith("fits/")}
+    newest = {
+        path.split("/")[1]: _unit_of(path) for path in sorted(sizes) if path.startswith("fits/") and _unit_of(path)
+    }
     needed |= {str(newest.get(path.split("/")[1])) for path in needed if path.startswith("fits/")}
     # A running job may yet draw more resamples, or be halfway through writing a file.
     return lambda unit: unit in needed or (busy and (unit.startswith("resamples/") or unit.endswith(".tmp")))

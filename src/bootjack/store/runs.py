@@ -65,3 +65,11 @@ def pinned_run(store: Store, attempt: str) -> str | None:
 
 def pin_run(store: Store, attempt: str, run: str) -> None:
     store.write_text(f"pins/{attempt}", run)
+
+
+def manifests_of(store: Store, manifest: AnyManifest) -> dict[str, Manifest]:
+    """By model."""
+    if not isinstance(manifest, ComparisonManifest):
+        return {manifest.summary.model: manifest}
+    members = {label: read_manifest(store, run) for label, run in manifest.summary.runs.items()}
+    return {label: member for label, member in members.items() if isinstance(member, Manifest)}

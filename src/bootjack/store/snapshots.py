@@ -42,6 +42,16 @@ def read_snapshot(store: Store, path: str) -> pd.DataFrame:
         return stored.to_pandas().astype({name: pd.CategoricalDtype(*kind) for name, kind in categories.items()})
 
 
+def snapshot_columns(store: Store, path: str) -> list[str]:
+    with store.parquet_reader(path) as reader:
+        return [name for name in reader.schema_arrow.names if not name.startswith("__index_level_")]
+
+
+def read_columns(store: Store, path: str, names: list[str]) -> pa.Table:
+    with store.parquet_reader(path) as reader:
+        return reader.read(names)
+
+
 def _arrow_holds(column: pd.Series | pd.Index) -> bool:
     try:
         pa.array(column, from_pandas=True)

@@ -33,14 +33,14 @@ class Store:
         self.location = None if location is None else absolute(location, Path.cwd())
         self.files: Files = MemoryFiles() if self.location is None else FolderFiles(self.location)
         self._unencoded: dict[str, pa.Table] = {}
-        self._marked = False
+        self.exists = False
         try:
             found = json.loads(self.read_text(_MARKER))["format"]
         except (ValueError, KeyError):
             return
         if found != FORMAT:
             raise InputError(f"The store at {self.location} has format {found}; upgrade bootjack to read it.")
-        self._marked = True
+        self.exists = True
 
     def __enter__(self) -> Self:
         return self
@@ -61,8 +61,8 @@ class Store:
 
     @contextmanager
     def create(self, path: str) -> Iterator[pa.NativeFile]:
-        if not self._marked:
-            self._marked = True
+        if not self.exists:
+            self.exists = True
             if not self.files.names(""):
                 self.write_text(".gitignore", "*\n")  # snapshots are copies of the user's data
             self.write_text(_MARKER, json.dumps({"format": FORMAT}))

@@ -1,4 +1,4 @@
-"""Choosing the rows and feature columns of a study's table."""
+"""Choosing the feature columns of a study's table."""
 
 import re
 
@@ -6,115 +6,120 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from bootjack.cells import refuse_nested
-from bootjack.errors import InputError, counted, listing, unknown
+from bootjack.cells import LOOKS_LIKE_A_NUMBER
+from bootjack.errors import InputError, listing
 from bootjack.records import Note
 from bootjack.study import BaseStudy
 
-# With a currency, a unit, or any mark between the thousands.
-_LOOKS_LIKE_A_NUMBER = "[-+(]?[$€£]? ?[0-9][0-9.,' \u00a0\u202f]*(?:[eE][-+]?[0-9]+)?(?: ?[%$€£)]| [a-zA-Zµ°/]{1,5})?"
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
-_ID_NAME = re.compile(r"(?:^|[\W_])(?i:id|index|key|no|nr|num|number|row)\.?$|[a-z](?:Id|ID|No)$")
+_SUBJECTS = "subject|subj|patient|participant|person|user|customer|client|speaker|animal|respondent|student|household"
+_ID_NAME = re.compile(rf"(^| )(id|uuid|guid|mrn)$|^id |^({_SUBJECTS})( ?(id|no|nr|num|number|code|name))?$|^[psuc]id$")
+_COUNTER_NAME = re.compile(r"(^| )(index|key|no|nr|num|number|row)$")
+_REMARK_NAME = re.compile(r"(^| )(comments?|notes?|remarks?|description)$")
 # In fewer rows, a real feature can look like an identifier by chance.
 _ROWS_TO_JUDGE = 20
 
 
-def check_names(table: pd.DataFrame, study: BaseStudy) -> None:
-    if study.target is None:
-        raise InputError(f"Name the column to predict with --target; the table has {listing(table.columns, 16)}.")
-    for name in [study.target, *study.roles().values(), *study.drop, *study.keep]:
-        if name is not None and name not in table.columns:
-            raise unknown("column", name, table.columns)
-    for role, name in {"target": study.target, **study.roles()}.items():
-        refuse_nested(table[name])
-        if role != "target" and name == study.target:
-            raise InputError(f"{study.target!r} cannot be both the target and the {role}.")
-
-
-def with_known_target(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, list[Note]]:
-    outcome = table[study.target]
-    if outcome.isna().all():
-        raise InputError(f"The target {study.target!r} is empty in every row.")
-    _refuse_totals(table)
-    if study.target not in study.keep:
-        _refuse_respellings(outcome)
-    if study.task != "classification":
-        _refuse_stray_text(outcome, "mend it, or pass --task classification if the values are classes")
-    if not (missing := int(outcome.isna().sum())):
-        return table, []
-    note = Note(code="missing-target", message=f"Left out {counted(missing, 'row')} with no {study.target!r}.")
-    known = table[outcome.notna()]
-    return known.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else known, [note]
-
-
 def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tuple[list[str], list[Note]]:
     """The feature columns. `screen` leaves out identifiers; a model that picks its own columns gets them all."""
-    features, notes = [], []
-    for name in table.columns:
-        if name in (study.target, *study.roles().values(), *study.drop):
+    features, constant, notes = [], [], []
+    taken = {study.target, *study.roles().values(), *study.drop}
+    for name, column in table.items():
+        if name in taken:
             continue
-        reason = None if name in study.keep else _identifies_rows(table[name])
-        if reason and screen:
+        if name in study.keep:
+            features.append(name)
+        elif screen and _is_constant(column):
+            constant.append(repr(name))
+        elif (reason := _identifies_rows(column)) and screen:
             notes.append(Note(code="id-column", message=f"Left out {name!r}, which {reason}; --keep uses it anyway."))
-            continue
-        if reason:
-            message = f"The Pipeline gets {name!r}, which {reason}; --drop it unless that is meant."
-            notes.append(Note(code="id-column-kept", message=message))
-        if screen and name not in study.keep:
-            _refuse_stray_text(table[name], "mend it, --drop the column, or --keep it as categories")
-        features.append(name)
+        else:
+            if reason:
+                message = f"The Pipeline gets {name!r}, which {reason}; --drop it unless that is meant."
+                notes.append(Note(code="id-column-kept", message=message))
+            if screen:
+                notes += stray_text_notes(column, "mend it, --drop the column, or --keep it as categories")
+            features.append(name)
+    if constant:
+        notes.append(
+            Note(code="constant-column", message=f"Left out what is the same in every row: {listing(constant)}.")
+        )
     if not features:
         reasons = "".join(f" {note.message}" for note in notes[:1])
         raise InputError(f"No column is left to use as a feature.{reasons}")
     return features, notes
 
 
-def _refuse_totals(table: pd.DataFrame) -> None:
-    for name, cell in table.iloc[-1].items():
-        if isinstance(cell, str) and _TOTAL.fullmatch(cell) and (table[name] == cell).sum() == 1:
-            raise InputError(f"The last row is marked {cell!r}, so it is no observation; remove it.")
+def is_named_as_id(name: object) -> bool:
+    return _ID_NAME.search(_words(name)) is not None
 
 
-def _refuse_respellings(outcome: pd.Series) -> None:
-    if not types.is_string_dtype(known := outcome.dropna()):
-        return
-    spellings: dict[str, str] = {}
-    for label in known.unique():
-        if len(label) > 1 and (first := spellings.setdefault(label.casefold(), label)) != label:
-            raise InputError(f"The target has both {first!r} and {label!r}; spell them alike, or --keep the target.")
+def whole_numbers(values: pd.Series) -> np.ndarray | None:
+    """The values, which have no gaps, if they are all whole numbers."""
+    if values.dtype.kind not in "iuf":
+        return None
+    numbers = values.to_numpy(dtype=float)
+    is_whole = all(np.isfinite(part).all() and not (part % 1).any() for part in (numbers[:50], numbers))
+    return numbers if is_whole else None
+
+
+def stray_text_notes(column: pd.Series, advice: str) -> list[Note]:
+    """A column of numbers is refused for holding other text. One that may be codes, or a scale, gets a note."""
+    values = column.dropna()
+    if values.empty or not types.is_string_dtype(values) or isinstance(values.dtype, pd.CategoricalDtype):
+        return []
+    counts = values.value_counts()
+    spelt = counts.index.to_series()
+    looks, is_plain = spelt.str.fullmatch(LOOKS_LIKE_A_NUMBER), pd.to_numeric(spelt, errors="coerce").notna()
+    share = max(counts[looks].sum() / len(values), looks.mean())
+    strays = counts[~is_plain]
+    is_scale = len(counts) <= 10 and len(values) > 50 and strays.sum() > max(1, 0.01 * len(values))  # as 1, 2, 3, 4+
+    if share >= 0.85 and len(strays) and not is_scale:
+        stray = str(counts.index[~looks][0] if not looks.all() else strays.index[0])
+        if re.fullmatch(r"[+-]?[\d.,]*,[\d.,]*", stray):
+            advice = f"pass --decimal point or --decimal comma, or else {advice}"
+        raise InputError(f"Column {column.name!r} holds numbers, but {stray!r} is not plainly one; {advice}.")
+    if share < 0.5:
+        return []
+    cause = f"holds {strays.index[0]!r} among its numbers" if len(strays) else "holds numbers stored as text"
+    return [Note(code="numbers-as-categories", message=f"{column.name!r} {cause}, so its values are categories.")]
+
+
+def _words(name: object) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
+
+
+def _is_constant(column: pd.Series) -> bool:
+    if len(column) < _ROWS_TO_JUDGE or not pd.api.types.is_scalar(column.iloc[0]):
+        return False
+    try:
+        return all(part.nunique(dropna=False) == 1 for part in (column.iloc[:50], column))
+    except TypeError:  # lists, which are refused later
+        return False
 
 
 def _identifies_rows(column: pd.Series) -> str | None:
     values = column.dropna()
     if len(values) < _ROWS_TO_JUDGE:
         return None
-    if values.dtype.kind in "iuf":
-        numbers = values.to_numpy(dtype=float)
-        if not np.isfinite(numbers).all() or (numbers % 1).any() or (distinct := values.nunique()) < 0.95 * len(values):
-            return None
+    numbers, is_text = whole_numbers(values), types.is_string_dtype(values)
+    if numbers is None and not is_text:
+        return None
+    distinct = values.nunique()
+    if numbers is not None:
         # Rows that were left out or shuffled leave gaps in a counter, but its values stay mostly consecutive.
-        if np.ptp(numbers) < 1.5 * distinct:
+        if distinct >= 0.95 * len(values) and np.ptp(numbers) < 1.5 * distinct:
             return "numbers the rows"
-        if _ID_NAME.search(str(column.name)):
-            return "is named as an ID and differs in nearly every row"
-    elif types.is_string_dtype(values) and values.nunique() > 0.7 * len(values) and _stray_text(values) is None:
-        return "is text that differs in most rows"
+        is_counter = _COUNTER_NAME.search(_words(column.name))
+        if is_counter and distinct >= _ROWS_TO_JUDGE and (np.diff(numbers) == 1).mean() > 0.9:
+            return "numbers the rows"  # starting again now and then
+        if is_counter and distinct >= 0.95 * len(values):
+            return "is named as an ID"
+    if is_named_as_id(column.name) and distinct >= max(10, 0.1 * len(values)):
+        return "is named as an ID"
+    if is_text:
+        some = values.iloc[:: max(1, len(values) // 2000)].astype("str")
+        if distinct > 0.7 * len(values) and some.str.fullmatch(LOOKS_LIKE_A_NUMBER).mean() < 0.85:
+            return "is text that differs in most rows"
+        if _REMARK_NAME.search(_words(column.name)) and some.str.count(" ").mean() >= 2:
+            return "is free text"
     return None
-
-
-def _stray_text(column: pd.Series) -> str | None:
-    """In a text column that is nearly all numbers, a value that kept it from being read as numbers."""
-    values = column.dropna()
-    if values.empty or not types.is_string_dtype(values) or isinstance(values.dtype, pd.CategoricalDtype):
-        return None
-    if values.nunique() <= 10 and len(values) > 50:
-        return None  # a scale such as 1, 2, 3, 4+
-    if values.str.fullmatch(_LOOKS_LIKE_A_NUMBER).mean() < 0.85:
-        return None
-    strays = values[pd.to_numeric(values, errors="coerce").isna()]
-    return None if strays.empty else str(strays.iloc[0])
-
-
-def _refuse_stray_text(column: pd.Series, advice: str) -> None:
-    if (stray := _stray_text(column)) is not None:
-        raise InputError(f"Column {column.name!r} holds numbers, but {stray!r} is not plainly one; {advice}.")

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from bootjack.digest import Digest
 from bootjack.errors import InputError
+from bootjack.limits import check_size
 from bootjack.predictions import Target
 
 MIN_ROWS = 4
@@ -74,6 +75,7 @@ def as_features(X: Any) -> Any:
             X = cells if any(isinstance(cell, str) for cell in cells.flat) else np.asarray(X)
     if X.ndim == 0 or 0 in X.shape[1:]:
         raise InputError("X must have a row for each observation, and at least one feature.")
+    check_size(X.shape[0], 1 if sparse.issparse(X) or X.ndim == 1 else X.shape[1])
     if X.shape[0] < MIN_ROWS:
         raise InputError(f"Resampling needs at least {MIN_ROWS} rows, and there are only {X.shape[0]}.")
     return X

@@ -1,105 +1,107 @@
-"""Reading CSV and its relatives: DuckDB finds the layout, and each column's type is settled on all its cells."""
+"""The cells of a CSV file or one of its relatives, as text."""
 
-import glob
-from collections.abc import Mapping
+import csv
+import io
+import re
+from collections import Counter
 from pathlib import Path
-from typing import Any
 
-import duckdb
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
+from charset_normalizer import from_bytes
 
-from bootjack.cells import MISSING_MARKERS
-from bootjack.errors import InputError
+from bootjack.errors import InputError, counted, one_line
+from bootjack.limits import MAX_TEXT_BYTES, check_size
+from bootjack.tables.grid import Cells
 
-# In a text column these can be real categories.
-_MISSING_AMONG_NUMBERS = ["None", "none", "na", "-", "."]
-_COMMA_DECIMAL = r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?([eE][+-]?\d+)?$"
-_COMMA_THOUSANDS = r"^[+-]?([1-9]\d{0,2}(,\d{3})+|\d+)$"
-
-
-def read_delimited(path: Path, as_text: Mapping[str, set[str]] | None = None) -> pd.DataFrame:
-    """The columns `as_text` are known to be text, with these values, even if one is spelt NA."""
-    as_text = as_text or {}
-    if path.stat().st_size == 0:
-        return pd.DataFrame()
-    cells = _read_cells(path)
-    filled: Any = np.column_stack([column.is_valid().to_numpy() for column in cells])
-    # Spreadsheets pad a title, and save empty rows and columns, with bare separators.
-    rows = filled.any(axis=1)
-    if filled.any(axis=0).sum() > 2:
-        rows[: np.argmax(filled.sum(axis=1) > 1)] = False
-    cells = [column.filter(rows) for column, used in zip(cells, filled[rows].any(axis=0), strict=True) if used]
-    if not cells or len(cells[0]) == 1:
-        return pd.DataFrame()
-    if len(cells) == 1 and set(cells[0][0].as_py()) & set(",;\t|"):
-        raise InputError(
-            f"{path} reads as a single column; every row needs the same number of fields, "
-            "separated by commas, semicolons, tabs or bars."
-        )
-    names = [column[0].as_py() or f"column_{number}" for number, column in enumerate(cells, start=1)]
-    if not pd.to_numeric(pd.Series(names), errors="coerce").isna().any() and len(set(names)) < len(names):
-        raise InputError(f"The first row of {path} holds numbers, not column names; add a header row.")
-    texts = [
-        _without(column[1:], [marker for marker in MISSING_MARKERS if marker not in as_text.get(name, ())])
-        for name, column in zip(names, cells, strict=True)
-    ]
-    decimal_commas = any(_has_decimal_commas(_without(text, _MISSING_AMONG_NUMBERS)) for text in texts)
-    typed = [text if name in as_text else _typed(text, decimal_commas) for name, text in zip(names, texts, strict=True)]
-    table = pa.table(typed, names=[str(n) for n in range(len(names))])
-    return table.to_pandas().set_axis(names, axis=1)
+# Of separators that fit equally well the first is taken: a comma is the likeliest to be part of a value.
+_SEPARATORS = "\t;|,"
+_SAMPLE_LINES, _MOST_TITLE_LINES = 200, 50
 
 
-def _read_cells(path: Path) -> list[pa.ChunkedArray]:
-    """Every column as trimmed text with empty cells as null, the header included."""
+def delimited_cells(path: Path, skip: int) -> Cells:
+    text = _text(path).replace("\r\n", "\n").replace("\r", "\n")
+    if skip:
+        text = "".join(text.split("\n", skip)[skip:])
+    separator, width, longest = _layout(text)
+    check_size(0, width)
+    if f'{separator} "' in text:
+        text = text.replace(f'{separator} "', f'{separator}"')  # a quote opens only the start of a field
+    titles: list[str] = []
+    misfits: list[pyarrow.csv.InvalidRow] = []
+    blanks = 0
+
+    def judge(row: pyarrow.csv.InvalidRow) -> str:
+        nonlocal blanks
+        is_on_top = row.number == len(titles) + blanks + 1 <= _MOST_TITLE_LINES
+        if not row.text.strip(f'{separator} \t"\u00a0\x1a'):
+            blanks += 1
+        elif is_on_top and (row.actual_columns <= max(2, width / 2) or row.text.endswith(separator * 2)):
+            titles.append(row.text)
+        else:
+            misfits.append(row)
+        return "error" if misfits else "skip"
+
+    names = [str(number) for number in range(width)]
     try:
-        with duckdb.connect() as connection:
-            connection.execute("SET enable_progress_bar = false")
-            # Left to guess, the sniffer can take # for a comment and ' for a quote, and lose rows.
-            table = connection.read_csv(
-                glob.escape(str(path)),
-                header=False,
-                all_varchar=True,
-                comment="",
-                quotechar='"',
-                hive_partitioning=False,
-            ).to_arrow_table()
-    except duckdb.Error as error:
-        if "unicode" in str(error).lower():
-            raise InputError(f"{path} is not UTF-8 text; save it again as CSV UTF-8.") from error
-        cause = "; ".join(line.strip() for line in str(error).splitlines()[:3] if line.strip())[:300]
-        raise InputError(f"Cannot read {path} as a table ({cause}).") from error
-    return [_without(pc.utf8_trim_whitespace(column), [""]) for column in table.columns]
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader((text + "\n").encode()),
+            # Rows are numbered only when they are read in turn.
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=max(1 << 22, 1000 * longest)),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=judge),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid as error:
+        if not misfits:
+            raise InputError(f"Cannot read {path} as a table ({one_line(error, 200)}).") from error
+        row = misfits[0]
+        raise InputError(
+            f"In {path}, the line {row.text[:60]!r} has {counted(row.actual_columns, 'field')}, not {width}; every "
+            "row needs the same number of fields, and --header LINE skips what is above the column names."
+        ) from error
+    if '"' in text:
+        _refuse_open_quote(table, path, separator)
+    return Cells(table.columns, titles)
 
 
-def _has_decimal_commas(digits: pa.ChunkedArray) -> bool:
-    """Whether the column is numbers with commas, not all of which could mark thousands."""
-    if not _all_match(digits, _COMMA_DECIMAL) or _all_match(digits, _COMMA_THOUSANDS):
-        return False
-    return bool(pc.any(pc.match_substring(digits, ",")).as_py())
+def _text(path: Path) -> str:
+    try:
+        with pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect") as stream:
+            content = bytearray()
+            while max(len(content), path.stat().st_size) <= MAX_TEXT_BYTES and (part := stream.read(1 << 24)):
+                content += part
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({one_line(error, 200)}).") from error
+    if max(len(content), path.stat().st_size) > MAX_TEXT_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_TEXT_BYTES / 1e9:g} GB of text; use Parquet, or a sample.")
+    # The threshold is on how unlike prose a text may be, and a table is very unlike it.
+    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99, preemptive_behaviour=False)
+    # Nearly any bytes are valid Windows-1252, so it comes last.
+    if (text := min(decoded, key=lambda match: match.encoding == "cp1252", default=None)) is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it again as CSV UTF-8.")
+    return str(text)
 
 
-def _typed(text: pa.ChunkedArray, decimal_commas: bool) -> pa.ChunkedArray:
-    """In a file with `decimal_commas`, 3.750 is three thousand and more."""
-    digits = _without(text, _MISSING_AMONG_NUMBERS)
-    if _all_match(digits, r"^\d{19,}$"):
-        return text  # long identifiers would merge as floats
-    if decimal_commas and _all_match(digits, _COMMA_DECIMAL):
-        digits = pc.replace_substring(pc.replace_substring(digits, ".", ""), ",", ".")
-    for number_type in (pa.int64(), pa.float64()):
-        try:
-            return digits.cast(number_type)
-        except pa.ArrowInvalid:
-            continue
-    return text
+def _layout(text: str) -> tuple[str, int, int]:
+    """The separator and number of fields that most of the first lines agree on, and the longest of those lines."""
+    lines = [match[0] for _, match in zip(range(_SAMPLE_LINES), re.finditer(r"[^\n]+", text), strict=False)]
+    sample, best = "\n".join(line for line in lines if line.strip()), (0.0, ",", 1)
+    csv.field_size_limit(max(csv.field_size_limit(), len(sample)))
+    for separator in _SEPARATORS:
+        widths = Counter(map(len, csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)))
+        count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 1))
+        if (share := count / max(1, widths.total())) > max(best[0], 0.1):
+            best = share, separator, width
+    return best[1], best[2], max(map(len, lines), default=0)
 
 
-def _without(cells: pa.ChunkedArray, markers: list[str]) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_in(cells, pa.array(markers, pa.string())), None, cells)
-
-
-def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
-    # The first cells rule out most columns, at no cost.
-    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in (cells[:50], cells))
+def _refuse_open_quote(table: pa.Table, path: Path, separator: str) -> None:
+    """A quote that is never closed swallows the rows after it into one cell."""
+    width = table.num_columns
+    whole_row = rf"\n([^\n{separator}]*[{separator}]){{{min(width - 1, 100)}}}"
+    for column in table.columns:
+        swallowed = column.filter(pc.match_substring(column, "\n"))
+        for cell in swallowed.filter(pc.match_substring_regex(swallowed, whole_row)).to_pylist():
+            if all(line.count(separator) == width - 1 for line in cell.split("\n")[1:-1]) and cell.count("\n") > 1:
+                raise InputError(f"In {path}, the quote before {cell[:30]!r} is not closed on its line; close it.")

@@ -4,18 +4,20 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from bootjack.cells import MISSING_MARKERS
+from bootjack.cells import MISSING_MARKERS, plain_spelling
 from bootjack.errors import InputError, counted, listing
 from bootjack.records import Note
-from bootjack.resampling.groups import number_groups
 from bootjack.resampling.seeds import holdout_generator
 from bootjack.study import PredictionStudy
+from bootjack.tables.names import spelt_alike
 
 
-def hold_out(table: pd.DataFrame, study: PredictionStudy) -> tuple[pd.DataFrame, pd.DataFrame]:
+def hold_out(
+    table: pd.DataFrame, study: PredictionStudy, groups: np.ndarray | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Training and new rows. The new ones are indexed by their position in `table`."""
     table = table.reset_index(drop=True)
-    unit_of = np.arange(len(table)) if study.group is None else number_groups(table[study.group], len(table))
+    unit_of = np.arange(len(table)) if groups is None else groups
     units, share = int(unit_of.max()) + 1, study.holdout or 0
     count = max(1, round(share * units if share < 1 else share))
     if count >= units:
@@ -29,6 +31,10 @@ def hold_out(table: pd.DataFrame, study: PredictionStudy) -> tuple[pd.DataFrame,
 def text_columns(table: pd.DataFrame) -> dict[str, set[str]]:
     """Each text column's values."""
     return {name: set(column.dropna().unique()) for name, column in table.items() if _is_text(column)}
+
+
+def known_columns(table: pd.DataFrame) -> dict[str, set[str] | None]:
+    return dict.fromkeys(table.columns) | text_columns(table)
 
 
 def unseen_category_notes(X: pd.DataFrame, new: pd.DataFrame) -> list[Note]:
@@ -45,6 +51,8 @@ def unseen_category_notes(X: pd.DataFrame, new: pd.DataFrame) -> list[Note]:
 
 def matched(new: pd.DataFrame, table: pd.DataFrame, features: list[str], target: str) -> pd.DataFrame:
     """The features of the new rows, and their target if they have one, typed as in `table`."""
+    theirs = list(new.columns)
+    new = new.rename(columns={found: name for name in [*features, target] if (found := spelt_alike(name, theirs))})
     if missing := [name for name in features if name not in new.columns]:
         raise InputError(f"The new table lacks the column {listing(map(repr, missing))}; add it, or --drop it.")
     names = [*features, target] if target in new.columns else features
@@ -67,12 +75,14 @@ def _typed_like(column: pd.Series, model: pd.Series) -> pd.Series:
         # convert_dtypes keeps the 1 of a column with gaps from becoming "1.0".
         text, known = column.convert_dtypes().astype("str"), set(model.dropna().unique())
         # A boolean, for one, is spelt true by one program and TRUE by another.
-        spellings = {value.casefold(): value for value in known}
+        spellings = {plain_spelling(value): value for value in known}
         if len(spellings) < len(known):
             return text
         if model.hasnans:  # the training file's NA was read as missing, so the same goes here
             text = text.mask(text.isin(set(MISSING_MARKERS) - known))
-        return text.str.casefold().map(spellings).fillna(text).astype("str")
+        return text.map(
+            {value: spellings.get(plain_spelling(value), value) for value in text.dropna().unique()}
+        ).astype("str")
     if types.infer_dtype(model) == "boolean":
         spelled = column.convert_dtypes().astype("str").str.lower()
         typed, kind = spelled.map({"true": True, "1": True, "false": False, "0": False}), "true or false"
@@ -80,7 +90,7 @@ def _typed_like(column: pd.Series, model: pd.Series) -> pd.Series:
         typed, kind = pd.to_numeric(column, errors="coerce"), "numbers"
         typed = typed.astype(model.dtype) if types.is_float_dtype(model) else typed
     elif types.is_datetime64_any_dtype(model):
-        typed, kind = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True), "dates, year first"
+        typed, kind = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True), "dates"
         typed = typed.dt.tz_convert(model.dt.tz)
     elif types.infer_dtype(model) == types.infer_dtype(column) or column.isna().all():
         return column

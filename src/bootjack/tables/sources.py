@@ -2,40 +2,40 @@
 
 import inspect
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 from pyarrow import fs
 
 from bootjack.errors import InputError, one_line, safe_cause, unknown
 from bootjack.importing import import_object
+from bootjack.limits import check_size
 from bootjack.locations import filesystem_of, is_remote
+from bootjack.records import Note
 from bootjack.study import GENERATED_TARGET, BaseStudy, Generator, is_import_path
+from bootjack.tables.files import Known, read_file
 
 
-def read_table(data: str | Generator, study: BaseStudy, as_text: Mapping[str, set[str]] | None = None) -> pd.DataFrame:
-    """In a delimited file, the columns `as_text` stay text even where they look like numbers."""
+def read_table(data: str | Generator, study: BaseStudy, known: Known | None = None) -> tuple[pd.DataFrame, list[Note]]:
+    notes: list[Note] = []
     if isinstance(data, Generator):
-        table, source = _generate(data, study.seed), str(data.generator)
+        table = _generate(data, study.seed)
     elif is_import_path(data):
-        table, source = _call_loader(data, study.python_path), data
-    elif is_remote(data):
-        table, source = _read_remote(data, as_text), data
+        table = _call_loader(data, study.python_path)
     else:
-        table, source = _read_file(Path(data), as_text), data
+        table, notes = _read_remote(data, study, known) if is_remote(data) else read_file(Path(data), study, known)
+    source = data.generator if isinstance(data, Generator) else data
     if table.empty:
         raise InputError(f"The table from {source} has no rows.")
+    check_size(*table.shape)
     table = table.rename(columns=str)
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
-        raise InputError(f"Two columns of {source} are both named {name!r}; rename one.")
-    return table
+        raise InputError(f"Two columns of {source} are both named {name!r}; rename one, or pass --header.")
+    return table, notes
 
 
-def _read_remote(address: str, as_text: Mapping[str, set[str]] | None) -> pd.DataFrame:
+def _read_remote(address: str, study: BaseStudy, known: Known | None) -> tuple[pd.DataFrame, list[Note]]:
     filesystem, path = filesystem_of(address)
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, Path(path).name)
@@ -48,25 +48,9 @@ def _read_remote(address: str, as_text: Mapping[str, set[str]] | None) -> pd.Dat
         except OSError as error:
             raise InputError(f"Cannot read {address} ({one_line(error)}).") from safe_cause(error)
         try:
-            return _read_file(copy, as_text)
+            return read_file(copy, study, known)
         except InputError as error:
             raise InputError(str(error).replace(str(copy), address)) from None
-
-
-def _read_file(path: Path, as_text: Mapping[str, set[str]] | None) -> pd.DataFrame:
-    if not path.exists():
-        raise InputError(f"There is no file {path}.")
-    suffix = path.suffix.lower()
-    if suffix in {".xlsx", ".xls", ".ods", ".json", ".zip"}:
-        raise InputError(f"{path} is a {suffix} file; save the table as CSV or Parquet.")
-    if path.is_dir() or suffix in {".parquet", ".pq"}:
-        try:
-            return pq.read_table(path, partitioning="hive" if path.is_dir() else None).to_pandas()
-        except (OSError, pa.ArrowException) as error:
-            raise InputError(f"Cannot read {path} as Parquet ({one_line(error, 200)}).") from error
-    from bootjack.tables.delimited import read_delimited  # DuckDB is slow to import
-
-    return read_delimited(path, as_text)
 
 
 def _call_loader(path: str, folders: list[str]) -> pd.DataFrame:
@@ -88,6 +72,9 @@ def _generate(spec: Generator, seed: int) -> pd.DataFrame:
     for name in spec.params:
         if name not in known:
             raise unknown(f"{spec.generator} parameter", name, known)
+    sizes = [spec.params.get("n_samples", 100), spec.params.get("n_features", 20)]
+    if all(isinstance(size, int) for size in sizes):
+        check_size(*sizes)
     try:
         X, y = function(**{"random_state": seed, **spec.params})
         return pd.DataFrame(X).add_prefix("x").assign(**{GENERATED_TARGET: y})

@@ -7,10 +7,10 @@ import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError, counted, listing, unknown
+from bootjack.limits import MAX_CLASSES
 from bootjack.predictions import Target
 from bootjack.records import Note
 
-MAX_CLASSES = 1000
 _MOST_NUMBERED_CLASSES = 10
 
 

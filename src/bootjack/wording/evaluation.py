@@ -4,9 +4,10 @@ from bootjack.records import (
     ComparisonSummary,
     Difference,
     MetricSummary,
+    Subgroup,
     Summary,
 )
-from bootjack.wording.text import decimals, number, paragraphs, table
+from bootjack.wording.text import Block, decimals, number
 
 _FULL_FIT = "how well the model, fitted on all the rows, does on new data from the same source"
 INTERVAL_FOR = {
@@ -16,12 +17,12 @@ INTERVAL_FOR = {
 }
 
 
-def evaluation_blocks(summary: Summary) -> list[str]:
+def evaluation_blocks(summary: Summary) -> list[Block]:
     metrics = summary.metrics.values()
     columns = {
         "metric": list(summary.metrics),
         "estimate": [number(metric.estimate) for metric in metrics],
-        f"{summary.level * 100:g}% interval": list(map(_interval, metrics)),
+        f"{summary.level * 100:g}% interval": list(map(interval_text, metrics)),
         "scores: mean (+/- sd)": list(map(_spread, metrics)),
         "MC error": ["-" if m.monte_carlo_error is None else f"{m.monte_carlo_error:.2g}" for m in metrics],
         "apparent": [number(metric.apparent) for metric in metrics],
@@ -39,29 +40,41 @@ def evaluation_blocks(summary: Summary) -> list[str]:
     if summary.method in ("jackknife", "kfold") and (rows := summary.influential_rows):
         effects = ", ".join(f"{row.row} ({row.effect:+.2g})" for row in rows)
         lines.append(f"The rows that move {rows[0].metric} most, counting from 0 those with a target: {effects}.")
-    return [table([list(shown), *zip(*shown.values(), strict=True)]), paragraphs([" ".join(lines)])]
+    return [[list(shown), *zip(*shown.values(), strict=True)], " ".join(lines)]
 
 
-def comparison_blocks(summary: ComparisonSummary) -> list[str]:
+def comparison_blocks(summary: ComparisonSummary) -> list[Block]:
     title = f"{summary.level * 100:g}% interval"
     names = dict.fromkeys(name for metrics in summary.models.values() for name in metrics)
     own = [
-        [name, label, number(metrics[name].estimate), _interval(metrics[name])]
+        [name, label, number(metrics[name].estimate), interval_text(metrics[name])]
         for name in names
         for label, metrics in summary.models.items()
         if name in metrics
     ]
-    gaps = [[d.metric, f"{d.a} - {d.b}", number(d.estimate), _interval(d), d.verdict] for d in summary.differences]
+    gaps = [[d.metric, f"{d.a} - {d.b}", number(d.estimate), interval_text(d), d.verdict] for d in summary.differences]
     meaning = "Differences are paired on the same resamples, and each metric's intervals are widened to hold together."
     return [
-        table([["metric", "model", "estimate", title], *own]),
-        table([["metric", "difference", "estimate", title, "verdict"], *gaps]),
-        paragraphs([f"Intervals are for {summary.interval_for}. {meaning}"] if summary.interval_for else []),
-        paragraphs([str(summary.verdict)]),
+        [["metric", "model", "estimate", title], *own],
+        [["metric", "difference", "estimate", title, "verdict"], *gaps],
+        f"Intervals are for {summary.interval_for}. {meaning}" if summary.interval_for else "",
+        str(summary.verdict),
     ]
 
 
-def _interval(metric: MetricSummary | Difference) -> str:
+def subgroup_blocks(summary: Summary) -> list[Block]:
+    if not (rows := summary.subgroups):
+        return []
+    header = ["metric", rows[0].column, "model", "rows", "estimate", f"{summary.level * 100:g}% interval"]
+    cells = [[r.metric, r.value, r.model, f"{r.rows:,}", number(r.estimate), interval_text(r)] for r in rows]
+    shown = [at for at in range(len(header)) if at != 2 or len({row.model for row in rows}) > 1]
+    meaning = "Each subgroup is scored by the fits above. Each interval holds by itself, so among many, one may miss."
+    if any(row.lower is None for row in rows):
+        meaning += " A dash marks too few rows, or too few of a class."
+    return [[[row[at] for at in shown] for row in [header, *cells]], meaning]
+
+
+def interval_text(metric: MetricSummary | Difference | Subgroup) -> str:
     if metric.lower is None or metric.upper is None:
         return "-"
     width = metric.upper - metric.lower

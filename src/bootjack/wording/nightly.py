@@ -2,7 +2,7 @@
 
 from bootjack.errors import listing
 from bootjack.records import Check, Night
-from bootjack.wording.text import number, paragraphs, table
+from bootjack.wording.text import Block, number
 
 
 def night_sentence(night: Night) -> str:
@@ -42,10 +42,10 @@ def check_rows(night: Night) -> list[list[str]]:
     return [["metric", "reference", "tonight", "noise (+/-)", "verdict"], *rows]
 
 
-def night_blocks(night: Night) -> list[str]:
+def night_blocks(night: Night) -> list[Block]:
     if night.reference is None or night.verdict == "first":
-        return [paragraphs([night_sentence(night)])]
-    return [table(check_rows(night)), paragraphs([night_sentence(night), changes_sentence(night)])]
+        return [night_sentence(night)]
+    return [check_rows(night), f"{night_sentence(night)} {changes_sentence(night)}"]
 
 
 def _name(night: Night, check: Check) -> str:

@@ -6,8 +6,9 @@ from bootjack.errors import counted
 from bootjack.records import (
     PredictionSummary,
 )
+from bootjack.wording.evaluation import interval_text
 from bootjack.wording.setup import ROUTES, setup_lines
-from bootjack.wording.text import number, paragraphs, printable, rounded_up, table
+from bootjack.wording.text import Block, number, paragraphs, printable, rounded_up, table
 
 
 def negative_variance_sentence(negative: int, total: int, trees_needed: int | None) -> str:
@@ -17,11 +18,13 @@ def negative_variance_sentence(negative: int, total: int, trees_needed: int | No
     )
 
 
-def prediction_blocks(summary: PredictionSummary) -> list[str]:
+def prediction_blocks(summary: PredictionSummary) -> list[Block]:
     if summary.table is None:
         return []
     figures = _prediction_figures(summary)
     level = f"{summary.level * 100:g}%"
+    for name, metric in summary.metrics.items():
+        figures[name] += "" if metric.lower is None else f" ({level} interval {interval_text(metric)})"
     subject = "mean" if summary.task == "regression" else "probability"
     lines = [f"lower and upper ({level}) are for the fitted {subject}: how it would vary over fresh training sets."]
     if summary.task == "regression":
@@ -31,8 +34,7 @@ def prediction_blocks(summary: PredictionSummary) -> list[str]:
     if (summary.variance.trees_needed or 0) > summary.resamples:
         needed = rounded_up(summary.variance.trees_needed or 0)
         lines.append(f"About {needed:,} {summary.members} would bring its Monte Carlo error under 20%.")
-    written = f"Predictions: {summary.out or summary.table}"
-    return [table(list(figures.items())), paragraphs([" ".join(lines)]), printable(written)]
+    return [[["on the new rows", "value"], *figures.items()], " ".join(lines)]
 
 
 def _prediction_figures(summary: PredictionSummary) -> dict[str, str]:

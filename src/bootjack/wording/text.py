@@ -7,6 +7,12 @@ from collections.abc import Sequence
 
 from bootjack.errors import counted
 
+Block = str | Sequence[Sequence[str]]  # a paragraph, or a table with its header first
+
+
+def as_text(block: Block) -> str:
+    return paragraphs([block]) if isinstance(block, str) else table(block)
+
 
 def table(rows: Sequence[Sequence[str]]) -> str:
     cells = [[printable(cell) for cell in row] for row in rows]

@@ -92,7 +92,7 @@ class Cluster:
         except (OSError, CancelledError, ImportError, RuntimeError, ValueError) as error:
             raise InputError(
                 f"Cannot use the Dask cluster at {self._address} ({one_line(error, 200)}); "
-                "its workers need bootjack, and --dask off does without it."
+                "its scheduler and workers need bootjack, and --dask off does without it."
             ) from error
 
 

@@ -1,0 +1,1 @@
+"""A stored run as plots and as one HTML page. Nothing here needs the model."""

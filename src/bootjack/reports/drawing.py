@@ -1,0 +1,72 @@
+"""Plots as functions that draw on axes, so that one plot serves the page, a notebook and the Prefect UI."""
+
+import base64
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bootjack.wording.text import printable
+
+INK, GREY, ALERT = "#1f5f99", "#767676", "#b3261e"
+_WIDTH = 4.6
+# Text stays text in the SVG, so the reader's own fonts draw any script.
+_STYLE: Any = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "bootjack",
+    "font.family": "sans-serif",
+    "font.size": 10,
+    "text.usetex": False,
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    kind: str
+    title: str
+    caption: str
+    draw: Callable[[Axes], None]
+    height: float = 3.3
+    is_key: bool = False
+
+
+def label(text: object, width: int = 26) -> str:
+    """A user's text, which matplotlib is not to take for mathematics or for a hidden entry of a legend."""
+    lines = textwrap.wrap(printable(str(text)), width, max_lines=2, placeholder="...")
+    escaped = "\n".join(lines).replace("$", r"\$")
+    return f" {escaped}" if escaped.startswith("_") else escaped
+
+
+def as_data_uri(plot: Plot) -> str:
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure, image = Figure((_WIDTH, plot.height), layout="constrained"), io.BytesIO()
+        _draw(plot, figure.subplots())
+        figure.savefig(image, format="svg", dpi=200, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+
+
+def as_figure(plots: Sequence[Plot]) -> Figure:
+    """Side by side, on a figure of pyplot's, which a notebook or `plt.show()` displays."""
+    from matplotlib import pyplot
+
+    across = min(2, len(plots))
+    heights = [max(plot.height for plot in plots[at : at + across]) + 0.3 for at in range(0, len(plots), across)]
+    figure = pyplot.figure(figsize=(_WIDTH * across, sum(heights)), layout="constrained")
+    grid = figure.add_gridspec(len(heights), across, height_ratios=heights)
+    for at, plot in enumerate(plots):
+        axes = figure.add_subplot(grid[divmod(at, across)])
+        _draw(plot, axes)
+        axes.set_title(label(plot.title, 44), loc="left")
+    return figure
+
+
+def _draw(plot: Plot, axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    plot.draw(axes)

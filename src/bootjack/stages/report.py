@@ -1,0 +1,28 @@
+"""The last stage: a job's subgroups and its report, where they are asked for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from bootjack.stages.run import Scorable
+from bootjack.stages.subgroups import stored_column, subgroups
+from bootjack.store.files import FolderFiles
+from bootjack.store.runs import AnyManifest, run_path
+from bootjack.store.store import Store
+
+
+def add_subgroups(manifest: AnyManifest, runs: Mapping[str, Scorable], by: str) -> None:
+    if scored := {model: run for model, run in runs.items() if run.manifest.summary.is_scored}:
+        manifest.summary.subgroups = subgroups(scored, stored_column(next(iter(scored.values())), by))
+
+
+def write_report(store: Store, manifest: AnyManifest, file: str | None) -> str:
+    """To `file`, or else into the store. Returns the place."""
+    from bootjack.reports.page import report_page  # matplotlib is slow to import
+
+    page, path = report_page(store, manifest), run_path(manifest.summary.run, "report.html")
+    if file is None:
+        store.write_text(path, page)
+        return f"{store.location}/{path}"
+    with FolderFiles(str(Path(file).parent)).create(Path(file).name) as stream:
+        stream.write(page.encode())
+    return file

@@ -1,0 +1,86 @@
+"""The metrics of each subgroup of rows, from the stored predictions."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bootjack.errors import InputError
+from bootjack.limits import MAX_SUBGROUPS
+from bootjack.records import Manifest, Subgroup
+from bootjack.stages.estimates import stored_estimator
+from bootjack.stages.metric_choice import find_metrics, settle_metrics
+from bootjack.stages.run import Scorable
+from bootjack.statistics.assessment import Withheld
+from bootjack.statistics.metrics import METRICS, Metric
+from bootjack.store.outcomes import read_outcomes
+from bootjack.store.snapshots import read_columns, snapshot_columns
+from bootjack.store.store import Store
+from bootjack.tables.dataset import Dataset
+from bootjack.tables.names import find_column
+
+_MOST_PLAIN_NUMBERS = 20
+
+
+def scorable(store: Store, manifest: Manifest, metrics: Mapping[str, Metric] | None = None) -> Scorable:
+    """A stored evaluation, without its model. A metric that was a Python object is left out unless given."""
+    if manifest.summary.command == "predict":
+        raise InputError("Subgroups are for evaluations and comparisons, not predictions.")
+    target, groups = read_outcomes(store, manifest.summary)
+    if metrics is None:
+        study = manifest.study
+        wanted = [name for name in study.metrics if name.lower() in METRICS or ":" in name]
+        offered = {"predictions", "scores", "probabilities"}
+        found = find_metrics(wanted, study.python_path)
+        metrics = settle_metrics(found, target, offered, manifest.summary.method) if found else {}
+    return Scorable(store, manifest, Dataset(None, target, groups), metrics)
+
+
+def stored_column(run: Scorable, name: str) -> pd.Series:
+    if run.manifest.snapshot is None:
+        raise InputError("This run kept no copy of its table, so give the column's values and not its name.")
+    name = find_column(name, snapshot_columns(run.store, run.manifest.snapshot))
+    return read_columns(run.store, run.manifest.snapshot, [name])[0].to_pandas().rename(name)
+
+
+def subgroup_rows(column: pd.Series) -> dict[str, np.ndarray]:
+    """Many numbers or dates are cut into quarters."""
+    column = column.reset_index(drop=True)
+    if column.dtype.kind in "iufM" and column.nunique() > _MOST_PLAIN_NUMBERS:
+        quarters = column.groupby(pd.qcut(column.rank(method="max"), 4, duplicates="drop", labels=False))
+        found = {f"{_label(part.min())} to {_label(part.max())}": part.index.to_numpy() for _, part in quarters}
+    elif (count := column.nunique()) > MAX_SUBGROUPS:
+        raise InputError(f"{column.name!r} has {count:,} values, and the limit for subgroups is {MAX_SUBGROUPS}.")
+    else:
+        found = {_label(value): part.index.to_numpy() for value, part in column.groupby(column)}
+    return found | ({"(missing)": np.flatnonzero(column.isna())} if column.hasnans else {})
+
+
+def subgroups(runs: Mapping[str, Scorable], column: pd.Series) -> list[Subgroup]:
+    """By metric, then subgroup, then model."""
+    rows = [row for model, run in runs.items() for row in _of_one_model(model, run, column)]
+    order = {
+        key: at
+        for at, key in enumerate(dict.fromkeys(key for row in rows for key in [(0, row.metric), (1, row.value)]))
+    }
+    return sorted(rows, key=lambda row: (order[0, row.metric], order[1, row.value]))
+
+
+def _of_one_model(model: str, run: Scorable, column: pd.Series) -> Iterator[Subgroup]:
+    if len(column) != run.dataset.rows:
+        raise InputError(f"There must be one subgroup label for each of the {run.dataset.rows:,} rows.")
+    estimator = stored_estimator(run)
+    for value, rows in subgroup_rows(column).items():
+        assessment = estimator.within(rows)
+        for metric, evidence in assessment.evidence.items():
+            row = Subgroup(column=str(column.name), value=value, rows=len(rows), model=model, metric=metric)
+            if np.isfinite(evidence.estimate):
+                row.estimate = float(evidence.estimate)
+                if not isinstance(ends := assessment.interval(metric, run.study.level), Withheld):
+                    row.lower, row.upper = ends
+            yield row
+
+
+def _label(value: Any) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")

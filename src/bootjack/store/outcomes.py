@@ -1,0 +1,26 @@
+"""Each row's target, weight and group: with a run's predictions, all that any later score or plot needs."""
+
+import numpy as np
+import pyarrow as pa
+
+from bootjack.predictions import Target
+from bootjack.records import Summary
+from bootjack.store.runs import run_path
+from bootjack.store.store import Store
+
+
+def write_outcomes(store: Store, run: str, target: Target, groups: np.ndarray | None) -> None:
+    columns = {"truth": target.truth, "weight": target.weights, "group": groups}
+    table = pa.table({name: values for name, values in columns.items() if values is not None})
+    store.write_table(run_path(run, "outcomes.parquet"), table)
+
+
+def read_outcomes(store: Store, summary: Summary) -> tuple[Target, np.ndarray | None]:
+    table = store.read_table(run_path(summary.run, "outcomes.parquet"))
+    columns = {name: table[name].to_numpy() for name in table.column_names}
+    labels, truth = summary.classes or [], columns["truth"]
+    classes = np.array(labels, dtype=object if labels and isinstance(labels[0], str) else None)
+    positive = labels.index(summary.positive) if summary.task == "binary" else None
+    return Target(classes[truth] if labels else truth, truth, classes, positive, columns.get("weight")), columns.get(
+        "group"
+    )

@@ -1,0 +1,109 @@
+"""From a file's cells to named columns of text: finding the header, and leaving out titles and empty rows."""
+
+import re
+from collections.abc import Set
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bootjack.cells import LOOKS_LIKE_A_NUMBER, MISSING_AMONG_NUMBERS, plain_spelling
+from bootjack.errors import InputError, counted
+from bootjack.limits import check_size
+from bootjack.records import Note
+
+TOP_ROWS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 50, 300, 300
+_NUMBER_OR_DATE = re.compile(rf"{LOOKS_LIKE_A_NUMBER}|\d[\d/.:T -]+")
+
+Row = list[str | None]
+
+
+class Cells(NamedTuple):
+    columns: list[pa.ChunkedArray]
+    titles: list[str]  # lines above these, already left out
+
+
+def named_columns(
+    cells: Cells, header: int | None, expected: Set[str]
+) -> tuple[list[str], list[pa.ChunkedArray], list[Note]]:
+    """`header` is 0 for none, and any other number for the first row. `expected` are column names, plainly spelt."""
+    columns = _without_empty_lines(cells.columns)
+    if not columns:
+        return [], [], []
+    check_size(len(columns[0]) - 1, len(columns))
+    some = (
+        columns
+        if len(columns) <= _SAMPLE_COLUMNS
+        else columns[: _SAMPLE_COLUMNS // 2] + columns[-_SAMPLE_COLUMNS // 2 :]
+    )
+    rows = [list(row) for row in zip(*(column[:_SAMPLE_ROWS].to_pylist() for column in some), strict=True)]
+    start, has_header = (0, bool(header)) if header is not None else _find_start(rows, expected)
+    titles = cells.titles + [next(filter(None, row), "") for row in rows[:start]]
+    notes = []
+    if titles:
+        message = (
+            f"Skipped {counted(len(titles), 'line')} above the table, from {titles[0][:40]!r}; --header changes that."
+        )
+        notes.append(Note(code="title-skipped", message=message))
+    used = [column[start:] for column in columns if column[start:].null_count < len(column) - start]
+    names = [(column[0].as_py() if has_header else None) or f"column_{n}" for n, column in enumerate(used, start=1)]
+    if header is None and not has_header:
+        message = f"The first row is data, so columns are column_1 to column_{len(used)}; --header 1 changes that."
+        notes.append(Note(code="no-header", message=message))
+    return names, [column[int(has_header) :] for column in used], notes
+
+
+def _without_empty_lines(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    """Trimmed, with empty cells as null. Spreadsheets save empty rows and columns as bare separators."""
+    kept, filled = [], np.zeros(len(columns[0]) if columns else 0, dtype=bool)
+    while columns:
+        column = pc.utf8_trim(columns.pop(0), " \t\n\0\u00a0\u200b\u3000\ufeff")  # popped, to free each in turn
+        is_filled = pc.not_equal(column, "")
+        if (mask := is_filled.to_numpy()).any():
+            kept.append(column if mask.all() else pc.if_else(is_filled, column, None))
+            filled |= mask
+    return kept if filled.all() else [column.filter(filled) for column in kept]
+
+
+def _find_start(rows: list[Row], expected: Set[str]) -> tuple[int, bool]:
+    """The table's first row, and whether it holds names."""
+    body = list(zip(*rows[min(TOP_ROWS, len(rows) // 2) :], strict=True))
+    numeric = [at for at, cells in enumerate(body) if sum(map(_is_number, cells)) > 4 * sum(map(_is_word, cells))]
+
+    usual = np.median([sum(map(bool, row)) for row in rows[len(rows) // 2 :]])
+
+    def is_title(row: Row, below: Row) -> bool:
+        filled, distinct = list(filter(None, row)), set(filter(None, row))
+        if len(filled) == 1 and (len(row) > 2 or row[0]):  # of two names, the first may be an unnamed index's
+            return usual > 1 and not (_is_number(filled[0]) and any(row[at] for at in numeric))
+        if any(_is_word(below[at]) for at in numeric) and not any(_is_number(below[at]) for at in numeric):
+            # Export details, or the names of groups of columns, come before a fuller row of names.
+            return len(distinct) < min(len(set(filter(None, below))), len(row) - 1) or len(filled) == 2 < usual
+        is_data = any(_is_number(row[at]) for at in numeric) and not _is_word(row[0])
+        return 1 < len(filled) <= min(2, usual / 2) and not is_data
+
+    start = 0
+    while start < min(TOP_ROWS, len(rows) - 1) and is_title(rows[start], rows[start + 1]):
+        start += 1
+    return start, _holds_names(rows[start], rows[start + 1 :], numeric, expected)
+
+
+def _holds_names(first: Row, later: list[Row], numeric: list[int], expected: Set[str]) -> bool:
+    if not later or any(_is_word(first[at]) for at in numeric):
+        return True
+    words = [at for at, cell in enumerate(first) if _is_word(cell)]
+    recurring = [at for at in words if any(row[at] == first[at] for row in later)]
+    if any(plain_spelling(str(first[at])) in expected for at in words if at not in recurring):
+        return True
+    if len(first) > 2 and first in [[str(n + origin) for n in range(len(first))] for origin in (0, 1)]:
+        raise InputError("The first row counts upwards, so it may be names or data; pass --header 1 or --header 0.")
+    return not numeric and len(recurring) <= len(words) / 2
+
+
+def _is_number(cell: str | None) -> bool:
+    return cell is not None and _NUMBER_OR_DATE.fullmatch(cell) is not None
+
+
+def _is_word(cell: str | None) -> bool:
+    return cell is not None and cell not in MISSING_AMONG_NUMBERS and not _is_number(cell)

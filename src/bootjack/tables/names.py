@@ -1,0 +1,45 @@
+"""Finding the columns that a study names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from bootjack.cells import plain_spelling, refuse_nested
+from bootjack.errors import InputError, listing, unknown
+from bootjack.study import S
+
+
+def with_exact_names(study: S, table: pd.DataFrame) -> S:
+    """The study, with every column called as the table calls it."""
+    if study.target is None:
+        raise InputError(f"Name the column to predict with --target; the table has {listing(table.columns, 16)}.")
+    names = list(table.columns)
+    changes: dict[str, Any] = {
+        key: [find_column(name, names) for name in getattr(study, key)] for key in ("drop", "keep")
+    }
+    for key in ("target", *study.roles(), "by"):
+        if (name := getattr(study, key, None)) is not None:
+            changes[key] = find_column(name, names)
+            refuse_nested(table[changes[key]])
+            if key not in ("target", "by") and changes[key] == changes["target"]:
+                raise InputError(f"{changes[key]!r} cannot be both the target and the {key}.")
+    return study.model_copy(update=changes)
+
+
+def find_column(name: str, columns: Sequence[str]) -> str:
+    """By its name, whatever the case, or else by its position from 1; -1 is the last."""
+    if (found := spelt_alike(name, columns)) is not None:
+        return found
+    if not name.removeprefix("-").isdecimal():
+        raise unknown("column", name, columns)
+    if not 1 <= abs(position := int(name)) <= len(columns):
+        raise InputError(f"There is no column {name}; positions run from 1 to {len(columns)}, and -1 is the last.")
+    return columns[position - (position > 0)]
+
+
+def spelt_alike(name: str, columns: Sequence[str]) -> str | None:
+    if name in columns:
+        return name
+    alike = [column for column in columns if plain_spelling(column) == plain_spelling(name)]
+    return alike[0] if len(alike) == 1 else None

@@ -1,0 +1,81 @@
+"""Columns of text that are numbers, however the decimals and thousands are marked."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bootjack.cells import MISSING_AMONG_NUMBERS
+
+_GAPS = " '"
+_MARKS = {"point": (".", ","), "comma": (",", ".")}  # of the decimals, and of the thousands
+# A currency or a percent sign, if every cell has the same.
+_AFFIXES = [r"^([+-]?)\$ ?", "^([+-]?)€ ?", "^([+-]?)£ ?", "() ?€$", "() ?%$"]
+
+
+def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
+    """`comma` or `point`, if some column with commas in it can be read in only one way."""
+    for text in columns:
+        if (
+            _all_match(without(text[:50], MISSING_AMONG_NUMBERS), r"\d")
+            and pc.any(pc.match_substring(text, ",")).as_py()
+        ):
+            digits = _tidied(text)
+            with_commas = digits.filter(pc.match_substring(digits, ","))
+            fits = [mark for mark in _MARKS if _all_match(with_commas, _pattern(mark))]
+            others = digits.filter(pc.invert(pc.match_substring(digits, ",")))
+            if len(fits) == 1 and _all_match(others, _pattern(fits[0]) + r"|^[+-]?\d*\.\d+$"):
+                return fits[0]
+    return None
+
+
+def as_numbers(text: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray | None:
+    """None unless every cell is a number or missing. Where the `mark` is a comma, 3.750 is three thousand and more."""
+    if _all_match(text, r"^\d{19,}$") and text.null_count < len(text):
+        return None  # long identifiers would merge as floats
+    if mark != "comma" and (numbers := _cast(text)) is not None:
+        return numbers
+    if not _all_match(without(text[:50], MISSING_AMONG_NUMBERS), r"\pN|(?i)inf"):
+        return None
+    digits = _tidied(text)
+    if mark is not None:
+        decimals, thousands = _MARKS[mark]
+        plain = pc.replace_substring_regex(digits, f"[{thousands}{_GAPS}]", "")
+        digits = pc.if_else(
+            pc.match_substring_regex(digits, _pattern(mark)), pc.replace_substring(plain, decimals, "."), digits
+        )
+    return _cast(digits)
+
+
+def without(cells: pa.ChunkedArray, markers: list[str]) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(cells, pa.array(markers, cells.type)), None, cells)
+
+
+def _pattern(mark: str) -> str:
+    decimals, thousands = _MARKS[mark]
+    grouped = rf"[1-9]\d{{0,2}}([{thousands}{_GAPS}]\d{{3}})+([{decimals}]\d+)?"
+    return rf"^[+-]?({grouped}|(\d+|\d*[{decimals}]\d+)([eE][+-]?\d+)?)$"
+
+
+def _tidied(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    digits = without(text, MISSING_AMONG_NUMBERS)
+    if not pc.all(pc.string_is_ascii(digits), min_count=0).as_py():
+        digits = pc.replace_substring(pc.utf8_normalize(digits, "NFKC"), "\u2212", "-")
+    for affix in _AFFIXES:
+        if _all_match(digits, affix):
+            return pc.replace_substring_regex(digits, affix, r"\1")
+    return digits
+
+
+def _cast(digits: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    for number_type in (pa.int64(), pa.float64()):
+        with suppress(pa.ArrowInvalid):
+            digits[:50].cast(number_type)  # a cast that fails is slow to do so
+            return digits.cast(number_type)
+    return None
+
+
+def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
+    # The first cells rule out most columns, at no cost.
+    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in (cells[:50], cells))

@@ -1,0 +1,66 @@
+"""The rows of a study's table that can be used, with each label spelt one way."""
+
+import re
+
+import pandas as pd
+from pandas.api import types
+
+from bootjack.cells import plain_spelling
+from bootjack.errors import InputError, counted
+from bootjack.records import Note
+from bootjack.study import BaseStudy
+from bootjack.tables.columns import stray_text_notes
+
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_MOST_LABELS = 100_000
+
+
+def usable_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, list[Note]]:
+    if table[study.target].isna().all():
+        raise InputError(f"The target {study.target!r} is empty in every row.")
+    _refuse_totals(table)
+    table, notes = _spelt_one_way(table, study)
+    outcome = table[study.target]
+    if study.task != "classification":
+        notes += stray_text_notes(outcome, "mend it, or pass --task classification if the values are classes")
+    if missing := int(outcome.isna().sum()):
+        notes.append(
+            Note(code="missing-target", message=f"Left out {counted(missing, 'row')} with no {study.target!r}.")
+        )
+        known = table[outcome.notna()]
+        table = known.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else known
+    return table, notes
+
+
+def _refuse_totals(table: pd.DataFrame) -> None:
+    for name, cell in table.iloc[-1].items():
+        if isinstance(cell, str) and _TOTAL.fullmatch(cell) and (table[name] == cell).sum() == 1:
+            raise InputError(f"The last row is marked {cell!r}, so it is no observation; remove it.")
+
+
+def _spelt_one_way(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, list[Note]]:
+    table, notes = table.copy(deep=False), []
+    for name, dtype in table.dtypes.items():
+        if dtype.kind != "O" or name in study.keep or name in study.drop:
+            continue
+        column = table[name]
+        if types.is_string_dtype(column.dropna()) and (respellings := _respellings(column)):
+            merged = column.astype(object).map(respellings).fillna(column.astype(object)).astype("str")
+            table[name] = merged.astype("category") if isinstance(dtype, pd.CategoricalDtype) else merged
+            other, usual = next(iter(respellings.items()))
+            rows = counted(int(column.isin(respellings).sum()), "row")
+            message = f"In {name!r}, {rows} took a label's usual spelling ({other!r} as {usual!r}); --keep stops that."
+            notes.append(Note(code="respelt", message=message))
+    return table, notes
+
+
+def _respellings(column: pd.Series) -> dict[str, str]:
+    """Each rarer spelling of a label -> its commonest."""
+    counts = column.value_counts()
+    if len(counts) > _MOST_LABELS:
+        return {}
+    usual: dict[str, str] = {}
+    found = {label: usual.setdefault(plain_spelling(label), label) for label in counts.index[counts > 0]}
+    if len(usual) == 1 and counts.iloc[0] < 0.9 * counts.sum():
+        return {}  # the case is all that tells them apart, as in the genotypes AA, Aa and aa
+    return {label: spelling for label, spelling in found.items() if label != spelling}
