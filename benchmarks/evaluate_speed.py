@@ -1,58 +1,46 @@
-"""bootjack.evaluate beside the bare fits, cross_validate and a plain loop, on the same splits.
+"""`evaluate` by each method and through each interface, beside the bare fits, cross_validate and a plain loop."""
 
-python benchmarks/evaluate_speed.py [ROUNDS]
-"""
-
-import subprocess
-import sys
-import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import partial
+from typing import NamedTuple
 
+from commands import whole_command
 from joblib import Parallel, delayed
 from sklearn.base import clone, is_classifier
-from sklearn.datasets import make_classification, make_regression
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_validate
-from timing import print_header, print_row, race
-from xgboost import XGBClassifier, XGBModel, XGBRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from speed_tables import as_numbers, table
+from timing import CORES, print_header, print_row, race
 
 import bootjack
+from bootjack.models.named import named_estimator
 
-CORES = 2
-CASES = {
-    "Worked bootstrap: XGBoost, 1,000 x 20, 100 resamples": (
-        XGBClassifier(),
-        make_classification(n_samples=1000, n_classes=2, random_state=42),
-        {"method": "bootstrap"},
-    ),
-    "Worked jackknife: XGBoost, 100 x 5, 100 resamples": (
-        XGBRegressor(n_estimators=100, learning_rate=0.1, random_state=42),
-        make_regression(n_samples=100, n_features=5, noise=0.1, random_state=42),
-        {"method": "jackknife"},
-    ),
-    "XGBoost, 100,000 x 30, 10 resamples": (
-        XGBClassifier(),
-        make_classification(100_000, 30, n_informative=12, random_state=1),
-        {"method": "kfold"},
-    ),
-    "Forest, 300 x 10, 50 resamples": (
-        RandomForestClassifier(),
-        make_classification(300, 10, random_state=2),
-        {"method": "bootstrap", "resamples": 50},
-    ),
-    "Forest, 5,000 x 20, 10 resamples": (
-        RandomForestClassifier(),
-        make_classification(5000, 20, random_state=3),
-        {"method": "kfold"},
-    ),
-    "Logistic regression, 2,000 x 20, 1,000 resamples": (
-        LogisticRegression(),
-        make_classification(2000, 20, random_state=4),
-        {"method": "bootstrap", "resamples": 1000},
-    ),
-}
+
+class Case(NamedTuple):
+    title: str
+    shape: dict
+    model: str
+    options: dict
+    params: dict | None = None
+    in_quick_mode: bool = False
+
+
+CASES = [
+    Case("200 x 20", {"rows": 200, "classes": 0}, "xgboost", {"method": "jackknife"}),
+    Case("200 x 20", {"rows": 200}, "random-forest", {"method": "auto"}, in_quick_mode=True),
+    Case("200 x 20", {"rows": 200}, "linear", {"method": "conservative-z"}, in_quick_mode=True),
+    Case("5,000 x 20", {"rows": 5000}, "xgboost", {"method": "bootstrap"}, in_quick_mode=True),
+    Case("5,000 x 20", {"rows": 5000}, "random-forest", {"method": "subsample", "resamples": 16}),
+    Case("5,000 x 20", {"rows": 5000}, "linear", {"method": "bootstrap", "resamples": 1000}, in_quick_mode=True),
+    Case("100,000 x 20", {"rows": 100_000, "classes": 0}, "xgboost", {"method": "auto"}),
+    Case("100,000 x 20", {"rows": 100_000}, "linear", {"method": "rolling", "folds": 20}),
+    Case("1,000,000 x 20", {"rows": 1_000_000}, "xgboost", {"method": "kfold", "folds": 4}),
+    Case("500 x 2,000", {"rows": 500, "columns": 2000}, "random-forest", {"method": "kfold", "folds": 16}),
+    Case("20,000 x 25, 5 of 300 categories", {"rows": 20_000, "categories": 5}, "xgboost", {"method": "kfold"}),
+    Case("5,000 x 20, 20 classes", {"rows": 5000, "classes": 20}, "xgboost", {"method": "kfold"}, {"n_estimators": 30}),
+]
 
 
 def fit_all(model, X, y, trains):
@@ -60,59 +48,70 @@ def fit_all(model, X, y, trains):
         clone(model).fit(X[train], y[train])
 
 
-def contenders(model, X, y, options):
+def peer_model(name, y, params):
+    model = named_estimator(name, regression=y.dtype.kind == "f").set_params(**params or {})
+    return make_pipeline(StandardScaler(), model) if name == "linear" else model
+
+
+def bare_fits(model, X, y, trains):
+    """One per core, with no prediction or score, on whichever of threads and processes suits the model."""
+    shares = [trains[core::CORES] for core in range(CORES)]
+    if hasattr(model, "get_booster"):
+        with ThreadPoolExecutor(CORES) as threads:
+            list(threads.map(partial(fit_all, clone(model).set_params(n_jobs=1), X, y), shares))
+    else:
+        Parallel(CORES)(delayed(fit_all)(model, X, y, share) for share in shares)
+
+
+def measure(case, folder, server, rounds):
+    frame, target = table(**case.shape)
+    X, y, model = as_numbers(frame), target.to_numpy(), peer_model(case.model, target, case.params)
     metric, scoring = ("accuracy", "accuracy") if is_classifier(model) else ("mse", "neg_mean_squared_error")
-
-    def ours():
-        return bootjack.evaluate(model, X, y, metrics=metric, n_jobs=CORES, **options)
-
-    result = ours()
+    times = {"times": range(len(y))} if case.options["method"] == "rolling" else {}
+    ours = partial(bootjack.evaluate, case.model, frame, target, metrics=metric, params=case.params, n_jobs=CORES)
+    ours = partial(ours, **case.options, **times)
+    started, result = time.perf_counter(), ours()
+    rounds = rounds if time.perf_counter() - started < 6 else 1
     splits = [result.split(k) for k in result.scores.index]
-    shares = [[train for train, _ in splits[core::CORES]] for core in range(CORES)]
+    cross_validate(model, X[:100], y[:100] % 2, cv=2, n_jobs=CORES)  # starts its workers, as the call above did ours
 
-    def floor():
-        """Fits alone, with no prediction or score, on whichever of threads and processes suits the model."""
-        if isinstance(model, XGBModel):
-            single = clone(model).set_params(n_jobs=1)
-            with ThreadPoolExecutor(CORES) as threads:
-                list(threads.map(lambda trains: fit_all(single, X, y, trains), shares))
-        else:
-            Parallel(CORES)(delayed(fit_all)(model, X, y, trains) for trains in shares)
-
-    return {
+    frame.assign(y=target, **times).to_parquet(f"{folder}/t.parquet")
+    flags = [f"--{name}={value}" for name, value in case.options.items()] + ["--time=times"] * len(times)
+    flags += [f"--param={name}={value}" for name, value in (case.params or {}).items()]
+    command = ["evaluate", "t.parquet", "--target", "y", "--model", case.model, "--metric", metric, "--refresh", *flags]
+    contenders = {
         "ours": ours,
-        "floor": floor,
+        "floor": lambda: bare_fits(model, X, y, [train for train, _ in splits]),
         "cross_validate": lambda: cross_validate(model, X, y, cv=splits, scoring=scoring, n_jobs=CORES),
+    }
+    seconds = race(contenders, rounds)
+    others = {
         "loop": lambda: [clone(model).fit(X[train], y[train]).predict(X[test]) for train, test in splits],
+        "cli": lambda: whole_command(command, folder),
+        "flow": lambda: whole_command(command, folder, server),
     }
+    return result.fits.planned, seconds | race(others, 1)
 
 
-def commands(folder):
-    def command(*arguments):
-        start = [Path(sys.executable).with_name("bootjack"), *arguments]
-        return lambda: subprocess.run(start, cwd=folder, check=True, capture_output=True)
-
-    study = Path(__file__).resolve().parent.parent / "data/studies/bootstrap.yaml"
-    return {
-        "`bootjack --help`": command("--help"),
-        "Worked bootstrap, 100 resamples": command("evaluate", study, "--refresh"),
-        "Worked bootstrap, all cached": command("evaluate", study),
-        "Worked bootstrap, `--prefect` on an embedded server": command("evaluate", study, "--refresh", "--prefect"),
-    }
-
-
-def main(rounds):
-    print_header("Job", "bootjack", "Over the bare fits", "Speed against `cross_validate`", "Against a plain loop")
-    for name, (model, (X, y), options) in CASES.items():
-        seconds = race(contenders(model, X, y, options), rounds)
-        ours = seconds["ours"]
-        ratios = [f"{seconds[peer] / ours:.2f}x" for peer in ("cross_validate", "loop")]
-        print_row(name, f"{ours:.2f} s", f"{ours / seconds['floor'] - 1:+.0%}", *ratios)
-    print_header("Whole command", "Time")
-    with tempfile.TemporaryDirectory() as folder:
-        for name, seconds in race(commands(folder), rounds).items():
-            print_row(name, f"{seconds:.2f} s")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 5)
+def main(folder, server, quick):
+    print_header(
+        "Table",
+        "Model",
+        "Method",
+        "Fits",
+        "Bare fits",
+        "Python",
+        "Over the bare fits",
+        "`cross_validate`",
+        "Plain loop",
+        "CLI",
+        "Flow",
+    )
+    for case in CASES:
+        if case.in_quick_mode or not quick:
+            fits, seconds = measure(case, folder, server, 2 if quick else 3)
+            ours, floor = seconds["ours"], seconds["floor"]
+            ratios = [f"{seconds[peer] / ours:.2f}x" for peer in ("cross_validate", "loop")]
+            commands = [f"{seconds[route]:.1f} s" for route in ("cli", "flow")]
+            names = case.title, case.model, case.options["method"], f"{fits:,}"
+            print_row(*names, f"{floor:.1f} s", f"{ours:.1f} s", f"{ours / floor - 1:+.0%}", *ratios, *commands)

@@ -1,19 +1,10 @@
-"""ForestVariance beside forestci on the same fitted forest, and outcome intervals beside MAPIE's.
+"""ForestVariance beside forestci on the same fitted forest, and outcome intervals beside MAPIE's."""
 
-python benchmarks/forest_speed.py [ROUNDS]
-"""
-
-import subprocess
-import sys
-import tempfile
 import tracemalloc
-import warnings
 from functools import partial
-from pathlib import Path
 
 import forestci
 import numpy as np
-import pandas as pd
 from mapie.regression import JackknifeAfterBootstrapRegressor
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import BaggingRegressor, RandomForestRegressor
@@ -80,36 +71,12 @@ def beside_mapie(n, members, rounds):
     )
 
 
-def command_line(n, m, rounds):
-    (X, y), new = rows(n, 0), rows(m, 1)[0]
-    with tempfile.TemporaryDirectory() as folder:
-        pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet(f"{folder}/train.parquet")
-        pd.DataFrame(new).add_prefix("x").to_parquet(f"{folder}/new.parquet")
-        start = [Path(sys.executable).with_name("bootjack"), "predict", "train.parquet", "--target", "y"]
-        start += ["--new", "new.parquet", "--out", "out.csv", "--param", "max_features=3"]
-        jobs = {
-            name: partial(subprocess.run, start + flags, cwd=folder, check=True, capture_output=True)
-            for name, flags in {"fresh": ["--refresh"], "cached": [], "flow": ["--refresh", "--prefect"]}.items()
-        }
-        jobs["bare"] = lambda: RandomForestRegressor(500, max_features=3, n_jobs=2).fit(X, y).predict(new)
-        print_row(f"{n:,} x {m:,} x 500", *(f"{seconds:.1f} s" for seconds in race(jobs, rounds).values()))
-
-
-def main(rounds):
-    warnings.simplefilter("ignore")
+def main(quick):
     print_header(
         "Training x new x trees", "Method", "Time", "Extra memory", "forestci uncalibrated", "forestci default"
     )
-    beside_forestci(3000, 1500, 1000, rounds)
-    beside_forestci(50_000, 20_000, 500, 1, then_rows=1_000_000)
+    beside_forestci(3000, 1500, 1000, 3)
+    if not quick:
+        beside_forestci(50_000, 20_000, 500, 1, then_rows=1_000_000)
     print_header("Training x new x members", "Time", "Speed against MAPIE", "Coverage", "MAPIE's coverage")
-    beside_mapie(10_000, 100, rounds)
-    print_header(
-        "Training x new x trees", "`bootjack predict`", "All cached", "`--prefect`", "scikit-learn's bare forest"
-    )
-    command_line(300, 100, 1)
-    command_line(20_000, 10_000, 1)
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3)
+    beside_mapie(10_000, 100, 1 if quick else 3)

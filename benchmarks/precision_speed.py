@@ -1,7 +1,5 @@
 """The time to reach one Monte Carlo error, beside cross_validate over bootstrap splits; and .632+ beside mlxtend.
 
-python benchmarks/precision_speed.py
-
 The error of each estimate is measured over seeds. Time for a given error goes as its square times the time of a run.
 """
 
@@ -50,7 +48,7 @@ def gains(model, X, y, scorers):
     return fewer_fits, fewer_fits * seconds["theirs"] / seconds["ours"], stated
 
 
-def main():
+def for_one_error():
     print_header("Table", "Metric", "Fewer fits", "Less time", "Stated / real Monte Carlo error")
     found = []
     for name, problem in tables().items():
@@ -59,6 +57,10 @@ def main():
             print_row(name, f"`{metric}`", *(f"{value:.1f}" for value in found[-1]))
     print_row("Geometric mean", "", *(f"{value:.1f}" for value in np.exp(np.log(found).mean(axis=0))))
 
+
+def main(quick):
+    if not quick:
+        for_one_error()
     X, y = make_classification(n_samples=1000, n_classes=2, random_state=42)
     seconds = race(
         {
@@ -69,7 +71,3 @@ def main():
     )
     print_header(".632+ on the worked bootstrap example", "mlxtend", "Speed")
     print_row(f"{seconds['ours']:.1f} s", f"{seconds['theirs']:.1f} s", f"{seconds['theirs'] / seconds['ours']:.1f}x")
-
-
-if __name__ == "__main__":
-    main()

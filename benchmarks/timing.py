@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+CORES = 2
 BOOTJACK = Path(sys.executable).with_name("bootjack")
 
 

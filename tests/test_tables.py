@@ -135,3 +135,9 @@ def test_columns_are_found_whatever_their_case_or_by_position(cli, penguins):
     ]
     assert {(plan.json["target"], len(plan.json["features"])) for plan in plans} == {("sex", 6)}
     assert "from 1 to 8" in cli("evaluate", "penguins.csv", "--target", 0).stderr
+
+
+def test_a_row_of_units_with_no_target_leaves_the_numbers_numbers(cli, sorted_by_outcome):
+    table = sorted_by_outcome[["x", "y"]]
+    with_units = evaluate(cli, pd.concat([pd.DataFrame({"x": ["mm"]}), table]))
+    assert with_units.json["metrics"] == evaluate(cli, table).json["metrics"]

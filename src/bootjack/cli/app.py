@@ -1,5 +1,7 @@
 """The commands."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -243,6 +245,10 @@ def _exit_status(outcomes: list[Any]) -> int:
 
 
 def main() -> None:
+    # Imports make a great many objects that live to the end. Searching them for garbage, as they are made and
+    # again at exit, would take a quarter of a cached run.
+    gc.set_threshold(300_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too stops the workers
     try:
         sys.exit(cli.main(prog_name="bootjack", standalone_mode=False) or 0)

@@ -1,8 +1,10 @@
 """Runs: a manifest, and small tables beside it."""
 
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from itertools import groupby
 
 from pydantic import TypeAdapter
 
@@ -32,10 +34,10 @@ def read_manifest(store: Store, run: str) -> AnyManifest:
         return _MANIFEST.validate_json(store.read_text(path))
 
 
-def all_manifests(store: Store) -> list[AnyManifest]:
-    """Every readable run, newest first."""
+def all_manifests(store: Store, runs: Iterable[str] | None = None) -> list[AnyManifest]:
+    """Every readable run, or those named, newest first."""
     manifests = []
-    for run in store.files.names("runs"):
+    for run in store.files.names("runs") if runs is None else runs:
         with suppress(DamagedError):
             manifests.append(read_manifest(store, run))
     return sorted(manifests, key=lambda manifest: manifest.created, reverse=True)
@@ -43,8 +45,11 @@ def all_manifests(store: Store) -> list[AnyManifest]:
 
 def find_run(store: Store, text: str) -> AnyManifest:
     """The run with this id, or this start or end of one; `latest` is the newest."""
-    if text == "latest" and (manifests := all_manifests(store)):
-        return manifests[0]
+    if text == "latest":
+        # Ids start with their second, so only the newest second's runs need be read.
+        for _, runs in groupby(reversed(store.files.names("runs")), key=lambda run: run.rpartition("-")[0]):
+            if manifests := all_manifests(store, runs):
+                return manifests[0]
     matches = [run for run in store.files.names("runs") if run.startswith(text) or run.endswith(text)]
     if not matches:
         raise InputError(f"There is no run {text!r} in {store.location}; `bootjack runs` lists them.")

@@ -28,8 +28,17 @@ def usable_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, li
             Note(code="missing-target", message=f"Left out {counted(missing, 'row')} with no {study.target!r}.")
         )
         known = table[outcome.notna()]
+        # A row of units, or a footnote, may be all that kept a column from being numbers.
+        text = [name for name, dtype in table.dtypes.items() if dtype == "str" and name not in study.keep]
+        freed = [name for name in text if _are_numbers(known[name]) and not _are_numbers(table[name])]
         table = known.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else known
+        for name in freed:
+            table[name] = pd.to_numeric(table[name])
     return table, notes
+
+
+def _are_numbers(column: pd.Series) -> bool:
+    return all(pd.to_numeric(part, errors="coerce").count() == part.count() for part in (column.iloc[:50], column))
 
 
 def _refuse_totals(table: pd.DataFrame) -> None:

@@ -1,5 +1,6 @@
 """Worker processes. Each has an executor to itself, so a crash costs only the attempt it was on."""
 
+import gc
 import os
 import queue
 import secrets
@@ -138,7 +139,9 @@ def _load(token: str, packed_job: bytes) -> Attempt | None:
     """Returns the failure, if there is one."""
     _jobs.clear()
     _containment.close()
+    gc.disable()  # the model's imports make no garbage, and searching them for it slows the start
     unpacked = attempt(lambda packed, _: cloudpickle.loads(packed), packed_job, 0, alone=False)
+    gc.enable()
     if unpacked.error:
         return unpacked
     _jobs[token], modules = unpacked.value
