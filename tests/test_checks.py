@@ -139,3 +139,19 @@ def test_what_is_past_a_limit_is_refused():
             bootjack.evaluate("linear", np.broadcast_to(0.0, shape), x)
     with pytest.raises(bootjack.InputError, match="limit is 1,000"):
         bootjack.evaluate("linear", x[:, None], x % 2000, task="classification")
+
+
+@pytest.mark.parametrize("times", [1, 3])
+def test_a_stacked_or_oversampled_survey_has_copies(cli, times):
+    generator = np.random.default_rng(0)
+    table = pd.DataFrame(generator.integers(5, size=(600, 6))).add_prefix("q").assign(y=generator.random(600) < 0.3)
+    assert plan(cli, table).json["groups"] is None
+    extra = table[table.y].sample(240, replace=True, random_state=0) if times == 1 else pd.concat([table] * 2)
+    assert "duplicate-rows" in plan(cli, pd.concat([table, extra])).codes
+
+
+def test_a_few_steady_features_give_subjects_away_but_a_few_seasons_are_not_subjects(cli):
+    table, who = subjects(count=60, each=8)
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(480, 12))).add_prefix("z")
+    assert plan(cli, table.join(noise).assign(mouse=who)).status == 2
+    assert plan(cli, noise.assign(season_id=who % 4, y=who % 4 + noise.z0)).status == 0

@@ -51,6 +51,7 @@ def read(content, name="day=1/table [1].csv", **keys):
         "Inputs,,Outcome\n" + CLEAN,
         CLEAN.replace("1\n", "1\n\n,,\n  \n") + "\n",
         CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", ",\n").replace("n,\n", "n\n", 1),
     ],
 )
 def test_a_text_file_reads_like_the_clean_one(content):
@@ -108,6 +109,10 @@ def test_numbers_as_names_are_told_by_the_target_or_by_the_option():
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "'4,5' has 2 fields"),
         ("a,b,c,d\n1,2,3,4\n" + "1,2,3,4,5\n" * 9, "same number of fields"),
         ('a,b,c\n1,2,"x\n2,3,y\n4,5,z\n6,7,w"\n7,8,v\n', "not closed"),
+        ('a,b,c\n1,",x\n2,",y\n4,5,z\n', "not closed"),
+        ("a;b\n3.750;1\n950;2\n", "--decimal"),
+        ("d,n\n22-03-13,1\n21-04-14,2\n", "--dates year-first"),
+        ("400,410,y\n" + "0.5,0.6,a\n0.1,0.2,b\n" * 9, "--header"),
         ("a b c\n1 2 3\n", "single column"),
         (bytes(range(256)), "not text"),
         ("0,1,2\n5,4,7\n1,1,1\n", "--header"),
@@ -124,7 +129,9 @@ def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
     ("content", "keys", "values"),
     [
         ("a;b\n3.750;1,5\n950;2\n", {}, [3750, 950]),
-        ("a;b\n3.750;1\n950;2\n", {}, [3.75, 950]),
+        ("a;b\n3.750;0.5\n950;2\n", {}, [3.75, 950]),
+        ('a,b\n7.821,"1,2"\n1.53,1\n', {}, [7.821, 1.53]),
+        ('a,b\n7.821,"1,2"\n1.396,1\n', {"drop": ["b"]}, [7.821, 1.396]),
         ("a;b\n1,5;2,5\n2,5;3,5\n", {}, [1.5, 2.5]),
         ("a;b\n1 234,5;1\n950;2\n", {}, [1234.5, 950]),
         ('a,b\n"$1,234.50",1\n$9,2\n', {}, [1234.5, 9]),
@@ -148,6 +155,8 @@ def test_decimal_and_thousands_marks_are_never_guessed(content, keys, values):
         "%d %b %Y",
         "%B %d, %Y",
         "%d-%b-%y",
+        "%d%b%Y",
+        "%a, %d %b %Y",
         "%m/%d/%Y %I:%M %p",
         "%Y-%m-%dT%H:%M:%SZ",
     ],
@@ -203,3 +212,22 @@ def test_new_rows_are_prepared_as_the_training_rows_are(cli):
         )
         assert "unseen-category" in output.codes
     assert Path("clean-out.csv").read_text() == Path("typed-out.csv").read_text()
+
+
+def test_new_rows_too_few_to_show_their_marks_take_the_training_files(cli):
+    rows = [f"{day}/01/2024;{day}.500,0;{day}" for day in range(1, 29)]
+    Path("t.csv").write_text("\n".join(["day;amount;y", *rows]))
+    Path("new.csv").write_text("day;amount\n11/01/2024;11.500\n")
+    cli("predict", "t.csv", "--target", "y", "--new", "new.csv", "--out", "p.csv", "--resamples", 30, "--keep", "y")
+    assert pd.read_csv("p.csv").prediction[0] == pytest.approx(11, abs=1)
+
+
+def test_two_digit_years_keep_their_order():
+    assert read("d,n\n13/07/53,1\n13/07/70,1\n13/07/02,1\n").d.dt.year.tolist() == [1953, 1970, 2002]
+
+
+def test_rs_row_names_merged_cells_and_separators_inside_cells():
+    assert list(read('"a"\t"b"\n"1"\t5\t6\n"2"\t7\t8\n"3"\t9\t1\n')) == ["column_1", "a", "b"]
+    assert list(read("a;b,y\n1;2,3\n4;5,6\n", target="y")) == ["a;b", "y"]
+    pd.DataFrame({"site": list("aab"), "n": [1, 2, 3], "y": 1.5}).set_index(["site", "n"]).to_excel("t.xlsx")
+    assert read_path("t.xlsx").site.tolist() == list("aab")

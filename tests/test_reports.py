@@ -176,3 +176,10 @@ def test_results_plot_and_display_in_a_notebook(evaluated):
     assert (len(comparison.plot().axes), len(comparison.by(y))) == (2, 4)
     assert "<h1" in comparison.report("c.html").read_text()
     pyplot.close("all")
+
+
+def test_a_value_that_fills_much_of_a_column_is_a_subgroup_of_its_own(evaluated):
+    spent = np.where(np.arange(300) < 220, 0, np.arange(300))
+    assert evaluated[0].by(spent).rows["accuracy"].to_dict() == {"0": 220} | {
+        f"{n} to {n + 19}": 20 for n in range(220, 300, 20)
+    }

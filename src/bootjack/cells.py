@@ -6,13 +6,14 @@ import pandas as pd
 
 from bootjack.errors import InputError
 
-MISSING_MARKERS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
+MISSING_MARKERS = ["", "?", "NA", "N/A", "N/a", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
 # In a text column these can be real categories.
-MISSING_AMONG_NUMBERS = [*MISSING_MARKERS, "None", "none", "na", "N/a", "Null", "-", "--", "."]
+MISSING_AMONG_NUMBERS = [*MISSING_MARKERS, "None", "none", "na", "Null", "-", "--", "."]
 MISSING_AMONG_NUMBERS += ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 # With a currency, a unit, or any mark between the thousands.
 LOOKS_LIKE_A_NUMBER = (
-    "[-+(\u2212]?[$€£]? ?[.,]?[0-9][0-9.,' \u00a0\u202f]*(?:[eE][-+]?[0-9]+)?(?: ?[%$€£)-]| [a-zA-Zµ°/]{1,5})?"
+    "[-+(\u2212]?(?:[A-Z]?[$€£¥₹₩₽] ?)?[.,]?[0-9][0-9.,' \u00a0\u202f]*(?:[eE][-+]?[0-9]+)?"
+    "(?: ?[%$€£¥₹₩₽)-]| [a-zA-Zµ°/]{1,5}|[kmc]?[gml]|lbs?|m?s|min|yrs?|°[CF]?)?"
 )
 
 

@@ -79,7 +79,7 @@ class BaseStudy(BaseModel):
     decimal: Literal["point", "comma"] | None = Field(
         None, description="Needed only if numbers such as 1,234 leave it open."
     )
-    dates: Literal["day-first", "month-first"] | None = Field(
+    dates: Literal["day-first", "month-first", "year-first"] | None = Field(
         None, description="Needed only if dates such as 01/02/2024 leave it open."
     )
     report: str | None = Field(None, description="An .html file to write the report to.")

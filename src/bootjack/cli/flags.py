@@ -58,7 +58,7 @@ def study(command: Command) -> Command:
         ),
         click.option("--sheet", metavar="NAME", help="The workbook's sheet.  [default: the one with the target]"),
         click.option("--decimal", metavar="MARK", help="point or comma, if numbers such as 1,234 leave it open."),
-        click.option("--dates", metavar="ORDER", help="day-first or month-first, if the dates leave it open."),
+        click.option("--dates", metavar="ORDER", help="day-first, month-first or year-first, if that is open."),
         report,
         click.option("--seed", type=int, metavar="N", help="[default: 0]"),
         jobs,

@@ -1,6 +1,7 @@
 """The checked data, model and metrics that a run is planned from."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,12 +56,15 @@ def study_inputs(study: Study | PredictionStudy, table: pd.DataFrame, features: 
     roles = {role: table[name] for role, name in study.roles().items()}
     inputs = checked_inputs(study, as_features(table[features]), table[study.target], roles, model, metrics)
     if is_new:
-        advice = "pass --group {}, or --no-group if the rows are independent"
-        check_subjects(inputs, table.drop(columns=[study.target, *study.roles().values()]), advice)
+        check_subjects(
+            inputs,
+            table.drop(columns=[study.target, *study.roles().values()]),
+            lambda name: f"pass --group {shlex.quote(name)}, or --no-group if the rows are independent",
+        )
     return replace(inputs, notes=notes + inputs.notes)
 
 
-def check_subjects(inputs: Inputs, columns: pd.DataFrame, advice: str) -> None:
+def check_subjects(inputs: Inputs, columns: pd.DataFrame, advice: Callable[[str], str]) -> None:
     """With a time column, the later rows of a known subject are what is to be predicted."""
     if not inputs.study.no_group and not inputs.study.roles().keys() & {"group", "time"}:
         refuse_repeated_subjects(columns, inputs.dataset.X, pd.Series(inputs.dataset.target.truth), advice)
@@ -92,7 +96,7 @@ def checked_inputs(
     copies: list[Note]
     groups, copies = checked.get("group"), []
     if study.duplicates != "apart" and "time" not in checked:
-        groups, copies = groups_with_copies(X, groups, forced=study.duplicates == "together")
+        groups, copies = groups_with_copies(X, target, groups, forced=study.duplicates == "together")
     study = study.model_copy(update={"duplicates": "together" if copies else "apart"})
     dataset = Dataset(X, replace(target, weights=checked.get("weight")), groups, checked.get("time"))
     notes += [*copies, *warning_signs(dataset)]

@@ -70,7 +70,7 @@ def load_objects(
         X = pd.DataFrame(X, copy=False).add_prefix("x")  # as a rerun will read it from the snapshot
     inputs = checked_inputs(study, X, y, roles, model, find_metrics(wanted, study.python_path))
     if isinstance(X, pd.DataFrame):
-        check_subjects(inputs, X, 'pass groups=X["{}"], or groups=False if the rows are independent')
+        check_subjects(inputs, X, lambda name: f"pass groups=X[{name!r}], or groups=False if the rows are independent")
         for role, values in roles.items():
             if isinstance(values, pd.Series) and values.name in list(X.columns):
                 message = f"X has the {role} column {values.name!r} among its features; drop it unless that is meant."

@@ -1,10 +1,12 @@
 """The metrics of each subgroup of rows, from the stored predictions."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api import types
 
 from bootjack.errors import InputError
 from bootjack.limits import MAX_SUBGROUPS
@@ -17,10 +19,12 @@ from bootjack.statistics.metrics import METRICS, Metric
 from bootjack.store.outcomes import read_outcomes
 from bootjack.store.snapshots import read_columns, snapshot_columns
 from bootjack.store.store import Store
+from bootjack.tables.columns import is_named_as_id
 from bootjack.tables.dataset import Dataset
 from bootjack.tables.names import find_column
 
 _MOST_PLAIN_NUMBERS = 20
+_CODE_NAME = re.compile(r"(?i)(site|code|cent(re|er)|zip|store|region)$")
 
 
 def scorable(store: Store, manifest: Manifest, metrics: Mapping[str, Metric] | None = None) -> Scorable:
@@ -45,11 +49,18 @@ def stored_column(run: Scorable, name: str) -> pd.Series:
 
 
 def subgroup_rows(column: pd.Series) -> dict[str, np.ndarray]:
-    """Many numbers or dates are cut into quarters."""
+    """Many numbers or dates are cut into quarters, unless they are named as codes."""
     column = column.reset_index(drop=True)
-    if column.dtype.kind in "iufM" and column.nunique() > _MOST_PLAIN_NUMBERS:
-        quarters = column.groupby(pd.qcut(column.rank(method="max"), 4, duplicates="drop", labels=False))
-        found = {f"{_label(part.min())} to {_label(part.max())}": part.index.to_numpy() for _, part in quarters}
+    if types.infer_dtype(column) == "date":
+        column = pd.to_datetime(column)
+    is_code = is_named_as_id(column.name) or _CODE_NAME.search(str(column.name))
+    if column.dtype.kind in "iufmM" and column.nunique() > _MOST_PLAIN_NUMBERS and not is_code:
+        # A value that fills a quarter by itself, as 0 often does, is a subgroup of its own.
+        is_common = column.map(column.value_counts()) >= column.count() / 4
+        ranks = column[~is_common].rank(method="min")
+        bins = np.where(is_common, -column.rank(), ((ranks - 1) * 4 // ranks.count()).reindex(column.index))
+        parts = sorted((part for _, part in column.groupby(bins)), key=lambda part: part.min())
+        found = {" to ".join(dict.fromkeys(map(_label, [p.min(), p.max()]))): p.index.to_numpy() for p in parts}
     elif (count := column.nunique()) > MAX_SUBGROUPS:
         raise InputError(f"{column.name!r} has {count:,} values, and the limit for subgroups is {MAX_SUBGROUPS}.")
     else:
@@ -74,7 +85,9 @@ def _of_one_model(model: str, run: Scorable, column: pd.Series) -> Iterator[Subg
     for value, rows in subgroup_rows(column).items():
         assessment = estimator.within(rows)
         for metric, evidence in assessment.evidence.items():
-            row = Subgroup(column=str(column.name), value=value, rows=len(rows), model=model, metric=metric)
+            row = Subgroup(
+                column=str(column.name), value=value, rows=assessment.board.rows_held_out, model=model, metric=metric
+            )
             if np.isfinite(evidence.estimate):
                 row.estimate = float(evidence.estimate)
                 if not isinstance(ends := assessment.interval(metric, run.study.level), Withheld):

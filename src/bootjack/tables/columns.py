@@ -11,9 +11,15 @@ from bootjack.errors import InputError, listing
 from bootjack.records import Note
 from bootjack.study import BaseStudy
 
-_SUBJECTS = "subject|subj|patient|participant|person|user|customer|client|speaker|animal|respondent|student|household"
-_ID_NAME = re.compile(rf"(^| )(id|uuid|guid|mrn)$|^id |^({_SUBJECTS})( ?(id|no|nr|num|number|code|name))?$|^[psuc]id$")
-_COUNTER_NAME = re.compile(r"(^| )(index|key|no|nr|num|number|row)$")
+_SUBJECTS = "subject|subj|patient|participant|person|user|customer|client|speaker|animal|respondent|student|donor"
+_ID_NAME = re.compile(
+    rf"(^| )(id|uuid|guid|mrn)$|^id |^({_SUBJECTS})( ?(id|no|nr|num|number|code|name))?$"
+    r"|^(pt|pat|u?subj|[psucer])(id|no)$"
+)
+_COUNTER_NAME = re.compile(
+    r"(^| )(key|no|nr|row)$|^(index|column 1|unnamed \d+)$"
+    r"|^((row|sample|record|case|serial|order|account|invoice|ticket|line|obs) )?(num|number)$"
+)
 _REMARK_NAME = re.compile(r"(^| )(comments?|notes?|remarks?|description)$")
 # In fewer rows, a real feature can look like an identifier by chance.
 _ROWS_TO_JUDGE = 20
@@ -51,6 +57,10 @@ def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tupl
 
 def is_named_as_id(name: object) -> bool:
     return _ID_NAME.search(_words(name)) is not None
+
+
+def is_named_as_subject(name: object) -> bool:
+    return re.match(_SUBJECTS, _words(name)) is not None and is_named_as_id(name)
 
 
 def whole_numbers(values: pd.Series) -> np.ndarray | None:
@@ -97,6 +107,18 @@ def _is_constant(column: pd.Series) -> bool:
         return False
 
 
+def _numbers_rows(numbers: np.ndarray, distinct: int, name: str) -> bool:
+    is_named, is_unique = _COUNTER_NAME.search(name) is not None, distinct >= 0.95 * len(numbers)
+    if not is_unique:
+        return is_named and distinct >= _ROWS_TO_JUDGE and (np.diff(numbers) == 1).mean() > 0.9  # it starts again
+    if re.search(r"year|yr", name):
+        return False
+    # Rows that were left out leave gaps in a counter. Shuffled, a short one is known only by where it starts.
+    is_in_order = abs(np.sign(np.diff(numbers)).mean()) > 0.95
+    is_dense = np.ptp(numbers) < (5 if is_in_order else 1.5) * distinct
+    return is_named or bool(is_dense and (is_in_order or distinct >= 100 or numbers.min() <= 1))
+
+
 def _identifies_rows(column: pd.Series) -> str | None:
     values = column.dropna()
     if len(values) < _ROWS_TO_JUDGE:
@@ -105,15 +127,8 @@ def _identifies_rows(column: pd.Series) -> str | None:
     if numbers is None and not is_text:
         return None
     distinct = values.nunique()
-    if numbers is not None:
-        # Rows that were left out or shuffled leave gaps in a counter, but its values stay mostly consecutive.
-        if distinct >= 0.95 * len(values) and np.ptp(numbers) < 1.5 * distinct:
-            return "numbers the rows"
-        is_counter = _COUNTER_NAME.search(_words(column.name))
-        if is_counter and distinct >= _ROWS_TO_JUDGE and (np.diff(numbers) == 1).mean() > 0.9:
-            return "numbers the rows"  # starting again now and then
-        if is_counter and distinct >= 0.95 * len(values):
-            return "is named as an ID"
+    if numbers is not None and _numbers_rows(numbers, distinct, _words(column.name)):
+        return "numbers the rows"
     if is_named_as_id(column.name) and distinct >= max(10, 0.1 * len(values)):
         return "is named as an ID"
     if is_text:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Set
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
+from bootjack.cells import plain_spelling
 from bootjack.errors import InputError, counted, one_line
 from bootjack.limits import MAX_TEXT_BYTES, check_size
 from bootjack.tables.grid import Cells
@@ -20,11 +22,13 @@ _SEPARATORS = "\t;|,"
 _SAMPLE_LINES, _MOST_TITLE_LINES = 200, 50
 
 
-def delimited_cells(path: Path, skip: int) -> Cells:
+def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
+    """`expected` are column names, plainly spelt."""
     text = _text(path).replace("\r\n", "\n").replace("\r", "\n")
     if skip:
         text = "".join(text.split("\n", skip)[skip:])
-    separator, width, longest = _layout(text)
+    separator, width, longest = _layout(text, expected)
+    text = _with_full_header(text, separator, width)
     check_size(0, width)
     if f'{separator} "' in text:
         text = text.replace(f'{separator} "', f'{separator}"')  # a quote opens only the start of a field
@@ -62,7 +66,7 @@ def delimited_cells(path: Path, skip: int) -> Cells:
         ) from error
     if '"' in text:
         _refuse_open_quote(table, path, separator)
-    return Cells(table.columns, titles)
+    return Cells(table.columns, titles, separator)
 
 
 def _text(path: Path) -> str:
@@ -83,25 +87,43 @@ def _text(path: Path) -> str:
     return str(text)
 
 
-def _layout(text: str) -> tuple[str, int, int]:
+def _layout(text: str, expected: Set[str]) -> tuple[str, int, int]:
     """The separator and number of fields that most of the first lines agree on, and the longest of those lines."""
     lines = [match[0] for _, match in zip(range(_SAMPLE_LINES), re.finditer(r"[^\n]+", text), strict=False)]
-    sample, best = "\n".join(line for line in lines if line.strip()), (0.0, ",", 1)
+    sample, best = "\n".join(line for line in lines if line.strip()), (0.1, ",", 1)
     csv.field_size_limit(max(csv.field_size_limit(), len(sample)))
     for separator in _SEPARATORS:
-        widths = Counter(map(len, csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)))
-        count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 1))
-        if (share := count / max(1, widths.total())) > max(best[0], 0.1):
-            best = share, separator, width
+        rows = list(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True))
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        for width, count in widths.most_common(1):
+            is_named = any(plain_spelling(cell) in expected for row in rows[:5] if len(row) == width for cell in row)
+            if (fit := count / len(rows) + 0.01 * is_named) > best[0]:
+                best = fit, separator, width
     return best[1], best[2], max(map(len, lines), default=0)
 
 
+def _with_full_header(text: str, separator: str, width: int) -> str:
+    """R names no column for its row names, and some programs end every row but the header with a separator."""
+    top = [match[0] for _, match in zip(range(4), re.finditer(r"[^\n]+", text), strict=False)]
+    if len(top) < 4 or len(next(csv.reader(top[:1], delimiter=separator))) != width - 1:
+        return text
+    if all(line.endswith(separator) for line in top[1:]):
+        return text.replace(top[0], top[0] + separator, 1)
+    return text.replace(top[0], separator + top[0], 1) if all(line.startswith('"') for line in top) else text
+
+
 def _refuse_open_quote(table: pa.Table, path: Path, separator: str) -> None:
-    """A quote that is never closed swallows the rows after it into one cell."""
-    width = table.num_columns
-    whole_row = rf"\n([^\n{separator}]*[{separator}]){{{min(width - 1, 100)}}}"
-    for column in table.columns:
-        swallowed = column.filter(pc.match_substring(column, "\n"))
-        for cell in swallowed.filter(pc.match_substring_regex(swallowed, whole_row)).to_pylist():
-            if all(line.count(separator) == width - 1 for line in cell.split("\n")[1:-1]) and cell.count("\n") > 1:
-                raise InputError(f"In {path}, the quote before {cell[:30]!r} is not closed on its line; close it.")
+    """A stray quote swallows whole rows into one cell. Real text has line breaks without just that many separators."""
+    gaps = table.num_columns - 1
+
+    def is_rows(cell: str) -> bool:
+        between = cell.split("\n")[1:-1]
+        is_exact = cell.count(separator) == cell.count("\n") * gaps
+        return is_exact or (bool(between) and all(line.count(separator) == gaps for line in between))
+
+    for column in table.columns if gaps else []:
+        broken = column.filter(pc.match_substring(column, "\n"))
+        if 0 < len(broken) <= max(3, len(column) / 5) and all(map(is_rows, broken[:1000].to_pylist())):
+            raise InputError(
+                f"In {path}, the quote before {broken[0].as_py()[:30]!r} is not closed on its line; close it."
+            )

@@ -1,24 +1,30 @@
 """Copies of a row. With one copy on each side of a split, a model scores for remembering."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bootjack.errors import counted
+from bootjack.predictions import Target
 from bootjack.records import Note
 from bootjack.tables.sample import as_codes, is_tabular
 
 _LEAST_SHARE, _MOST_COLUMNS = 0.01, 100
 
 
-def groups_with_copies(X: Any, groups: np.ndarray | None, forced: bool) -> tuple[np.ndarray | None, list[Note]]:
+def groups_with_copies(
+    X: Any, target: Target, groups: np.ndarray | None, forced: bool
+) -> tuple[np.ndarray | None, list[Note]]:
     """Groups that keep rows with equal features together, and a note; or `groups` as they were, and no note."""
     fewest = 1 if forced else max(3, _LEAST_SHARE * X.shape[0])
     if not is_tabular(X) or (parts := _column_hashes(pd.DataFrame(X, copy=False), fewest)) is None:
         return groups, []
     whole = sum(parts, np.uint64(0))
-    if (copies := _repeats(whole)) < fewest or not (forced or _beyond_chance(parts, whole, copies)):
+    if (copies := _repeats(whole)) < fewest or not (
+        forced or _beyond_chance(parts, whole, copies) or _is_multiplied(parts, target)
+    ):
         return groups, []
     joined = pd.factorize(whole)[0]
     if groups is not None:
@@ -55,6 +61,22 @@ def _beyond_chance(parts: list[np.ndarray], whole: Any, copies: int) -> bool:
     for part in sorted(parts, key=lambda part: _repeats(part[:5000]))[:_MOST_COLUMNS]:
         has_neighbour |= pd.Index((whole - part)[first]).duplicated(keep=False)
     return (counts[~has_neighbour] - 1).sum() > copies / 2
+
+
+def _is_multiplied(parts: list[np.ndarray], target: Target) -> bool:
+    """Whether the table was stacked on itself, or a class oversampled: chance repeats only the commonest rows."""
+    generator = np.random.default_rng(0)
+
+    def share_repeated(columns: Iterable[np.ndarray]) -> float:
+        counts = np.unique(sum(columns, np.uint64(0)), return_counts=True)[1]
+        return float((counts > 1).mean()) if len(counts) >= 30 else 0
+
+    classes = np.zeros(len(target.truth)) if target.task == "regression" else target.truth
+    for rows in pd.Series(classes).groupby(classes).indices.values():
+        share = share_repeated(part[rows] for part in parts)
+        if share >= 0.3 and share > 2.5 * share_repeated(generator.permutation(part[rows]) for part in parts):
+            return True
+    return False
 
 
 def _repeats(hashes: Any) -> int:

@@ -15,6 +15,7 @@ from bootjack.records import Note
 
 TOP_ROWS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 50, 300, 300
 _NUMBER_OR_DATE = re.compile(rf"{LOOKS_LIKE_A_NUMBER}|\d[\d/.:T -]+")
+_SETTLE = "pass --header 1 or --header 0"
 
 Row = list[str | None]
 
@@ -22,6 +23,7 @@ Row = list[str | None]
 class Cells(NamedTuple):
     columns: list[pa.ChunkedArray]
     titles: list[str]  # lines above these, already left out
+    separator: str | None = None
 
 
 def named_columns(
@@ -80,7 +82,7 @@ def _find_start(rows: list[Row], expected: Set[str]) -> tuple[int, bool]:
         if any(_is_word(below[at]) for at in numeric) and not any(_is_number(below[at]) for at in numeric):
             # Export details, or the names of groups of columns, come before a fuller row of names.
             return len(distinct) < min(len(set(filter(None, below))), len(row) - 1) or len(filled) == 2 < usual
-        is_data = any(_is_number(row[at]) for at in numeric) and not _is_word(row[0])
+        is_data = any(_is_number(row[at]) for at in numeric) and not (_is_word(row[0]) and row[1])
         return 1 < len(filled) <= min(2, usual / 2) and not is_data
 
     start = 0
@@ -96,8 +98,10 @@ def _holds_names(first: Row, later: list[Row], numeric: list[int], expected: Set
     recurring = [at for at in words if any(row[at] == first[at] for row in later)]
     if any(plain_spelling(str(first[at])) in expected for at in words if at not in recurring):
         return True
+    if numeric and words and not recurring and all(len({row[at] for row in later}) < len(later) / 5 for at in words):
+        raise InputError(f"The first row is numbers and {first[words[0]]!r}, so it may be names or data; {_SETTLE}.")
     if len(first) > 2 and first in [[str(n + origin) for n in range(len(first))] for origin in (0, 1)]:
-        raise InputError("The first row counts upwards, so it may be names or data; pass --header 1 or --header 0.")
+        raise InputError(f"The first row counts upwards, so it may be names or data; {_SETTLE}.")
     return not numeric and len(recurring) <= len(words) / 2
 
 

@@ -9,6 +9,7 @@ from bootjack.errors import InputError, counted, listing
 from bootjack.records import Note
 from bootjack.resampling.seeds import holdout_generator
 from bootjack.study import PredictionStudy
+from bootjack.tables.files import Known
 from bootjack.tables.names import spelt_alike
 
 
@@ -33,8 +34,8 @@ def text_columns(table: pd.DataFrame) -> dict[str, set[str]]:
     return {name: set(column.dropna().unique()) for name, column in table.items() if _is_text(column)}
 
 
-def known_columns(table: pd.DataFrame) -> dict[str, set[str] | None]:
-    return dict.fromkeys(table.columns) | text_columns(table)
+def known_columns(table: pd.DataFrame) -> Known:
+    return Known(dict.fromkeys(table.columns) | text_columns(table), table.attrs.get("habits", {}))
 
 
 def unseen_category_notes(X: pd.DataFrame, new: pd.DataFrame) -> list[Note]:

@@ -1,6 +1,5 @@
 """Columns of text that are numbers, however the decimals and thousands are marked."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 
 import pyarrow as pa
@@ -14,20 +13,24 @@ _MARKS = {"point": (".", ","), "comma": (",", ".")}  # of the decimals, and of t
 _AFFIXES = [r"^([+-]?)\$ ?", "^([+-]?)€ ?", "^([+-]?)£ ?", "() ?€$", "() ?%$"]
 
 
-def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> str | None:
-    """`comma` or `point`, if some column with commas in it can be read in only one way."""
-    for text in columns:
-        if (
-            _all_match(without(text[:50], MISSING_AMONG_NUMBERS), r"\d")
-            and pc.any(pc.match_substring(text, ",")).as_py()
-        ):
-            digits = _tidied(text)
-            with_commas = digits.filter(pc.match_substring(digits, ","))
-            fits = [mark for mark in _MARKS if _all_match(with_commas, _pattern(mark))]
-            others = digits.filter(pc.invert(pc.match_substring(digits, ",")))
-            if len(fits) == 1 and _all_match(others, _pattern(fits[0]) + r"|^[+-]?\d*\.\d+$"):
-                return fits[0]
-    return None
+def own_mark(text: pa.ChunkedArray) -> str | None:
+    """What a column of numbers shows its decimal mark to be: `comma`, `point`, or `open` for such as 1,234 or 1.234."""
+    if not _may_be_numbers(text):
+        return None
+    if pc.any(pc.match_substring(text, ",")).as_py():
+        digits = _tidied(text)
+        with_commas = digits.filter(pc.match_substring(digits, ","))
+        fits = [mark for mark in _MARKS if _all_match(with_commas, _pattern(mark))]
+        if len(fits) < 2:
+            return next(iter(fits), None)
+        return "point" if len(with_commas) > 1 and _has_decimal_points(digits) else "open"
+    if _has_decimal_points(text):
+        return "point"
+    return "open" if pc.any(pc.match_substring_regex(text, r"\d\.\d")).as_py() else None
+
+
+def has_bare_integers(text: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring_regex(text, r"^[+-]?\d{1,3}$")).as_py())
 
 
 def as_numbers(text: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray | None:
@@ -36,16 +39,27 @@ def as_numbers(text: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray | Non
         return None  # long identifiers would merge as floats
     if mark != "comma" and (numbers := _cast(text)) is not None:
         return numbers
-    if not _all_match(without(text[:50], MISSING_AMONG_NUMBERS), r"\pN|(?i)inf"):
+    if not _may_be_numbers(text):
         return None
     digits = _tidied(text)
     if mark is not None:
         decimals, thousands = _MARKS[mark]
-        plain = pc.replace_substring_regex(digits, f"[{thousands}{_GAPS}]", "")
-        digits = pc.if_else(
-            pc.match_substring_regex(digits, _pattern(mark)), pc.replace_substring(plain, decimals, "."), digits
-        )
+        plain = pc.replace_substring(pc.replace_substring_regex(digits, f"[{thousands}{_GAPS}]", ""), decimals, ".")
+        is_marked = pc.match_substring_regex(digits, _pattern(mark))
+        if mark == "comma" and _has_decimal_points(digits):  # typed by two hands
+            is_marked = pc.and_(is_marked, pc.match_substring(digits, ","))
+        digits = pc.if_else(is_marked, plain, digits)
     return _cast(digits)
+
+
+def _may_be_numbers(text: pa.ChunkedArray) -> bool:
+    return _all_match(without(text[:50], MISSING_AMONG_NUMBERS), r"\pN|(?i)inf")
+
+
+def _has_decimal_points(text: pa.ChunkedArray) -> bool:
+    """Whether some point cannot be one between thousands."""
+    pattern = r"^[+-]?(\d+\.(\d\d?|\d{4,})|(0?|\d{4,})\.\d+)([eE][+-]?\d+)? ?%?$"
+    return any(pc.any(pc.match_substring_regex(part, pattern)).as_py() for part in (text[:50], text))
 
 
 def without(cells: pa.ChunkedArray, markers: list[str]) -> pa.ChunkedArray:

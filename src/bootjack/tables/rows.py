@@ -11,7 +11,8 @@ from bootjack.records import Note
 from bootjack.study import BaseStudy
 from bootjack.tables.columns import stray_text_notes
 
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
+_GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
 _MOST_LABELS = 100_000
 
 
@@ -70,6 +71,5 @@ def _respellings(column: pd.Series) -> dict[str, str]:
         return {}
     usual: dict[str, str] = {}
     found = {label: usual.setdefault(plain_spelling(label), label) for label in counts.index[counts > 0]}
-    if len(usual) == 1 and counts.iloc[0] < 0.9 * counts.sum():
-        return {}  # the case is all that tells them apart, as in the genotypes AA, Aa and aa
-    return {label: spelling for label, spelling in found.items() if label != spelling}
+    # In the genotypes AA, Aa and aa, the case is the meaning.
+    return {label: common for label, common in found.items() if label != common and not _GENOTYPE.fullmatch(label)}

@@ -1,6 +1,6 @@
 """Noticing that several rows may be of one subject. Left unsaid, that makes any model look too good."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -8,14 +8,16 @@ from pandas.api import types
 
 from bootjack.errors import InputError
 from bootjack.statistics.likeness import within_groups
-from bootjack.tables.columns import is_named_as_id, whole_numbers
+from bootjack.tables.columns import is_named_as_id, is_named_as_subject, whole_numbers
 from bootjack.tables.sample import as_codes, as_matrix
 
 _MOST_ROWS, _MOST_COLUMNS, _CHANCE = 5000, 40, 1e-3
 
 
-def refuse_repeated_subjects(columns: pd.DataFrame, X: pd.DataFrame, outcome: pd.Series, advice: str) -> None:
-    """`columns` may hold the identifier. `advice` has a {} for its name."""
+def refuse_repeated_subjects(
+    columns: pd.DataFrame, X: pd.DataFrame, outcome: pd.Series, advice: Callable[[str], str]
+) -> None:
+    """`columns` may hold the identifier. `advice` says what to do, given its name."""
     found = []
     for name, groups, is_named in _candidates(columns):
         others = X.iloc[:, np.asarray(X.columns != name)]
@@ -25,7 +27,7 @@ def refuse_repeated_subjects(columns: pd.DataFrame, X: pd.DataFrame, outcome: pd
         *_, name, count = max(found)
         raise InputError(
             f"Rows with the same {name!r} are much alike, as if of one subject ({count:,} in {len(X):,} rows), "
-            f"which would flatter any model; {advice.replace('{}', name)}."
+            f"which would flatter any model; {advice(name)}."
         )
 
 
@@ -45,7 +47,7 @@ def _candidates(columns: pd.DataFrame) -> Iterable[tuple[object, np.ndarray, boo
         sizes = np.bincount(groups[groups >= 0])
         repeated = sizes[sizes > 1].sum() / len(column)
         if is_named:
-            is_plausible = len(sizes) >= 3 and repeated >= 0.1
+            is_plausible = len(sizes) >= (3 if is_named_as_subject(name) else 15) and repeated >= 0.1
         else:
             # An ordinary category has few values for its rows, or some that fill much of the table.
             is_plausible = (
@@ -58,7 +60,8 @@ def _candidates(columns: pd.DataFrame) -> Iterable[tuple[object, np.ndarray, boo
 def _are_labels(values: pd.Series, numbers: np.ndarray | None, distinct: int) -> bool:
     if numbers is not None:
         is_serial = np.ptp(numbers) < 1.5 * distinct or (numbers.min() >= 10_000 and numbers.max() < 10 * numbers.min())
-        return distinct >= 15 and bool(is_serial)
+        in_blocks = np.count_nonzero(np.diff(numbers)) < 1.05 * distinct
+        return distinct >= 15 and bool(is_serial or in_blocks or str(values.name).lower().endswith("id"))
     are_codes = values.iloc[:200].astype("str").str.fullmatch(r"[\w.-]*\d[\w.-]*").all()
     return distinct >= (10 if are_codes else max(30, len(values) ** 0.5))
 
@@ -84,7 +87,8 @@ def _strength(groups: np.ndarray, is_named: bool, column: pd.Series, X: pd.DataF
         return features + target if target >= 0.3 or (target >= 0.1 and features >= 0.3) else 0
     # Neighbouring values of a measurement have similar rows; neighbouring IDs do not.
     is_measured = column.dtype.kind in "iuf" and np.average(alike.smoothness, weights=shares + 1e-9) > 0.35
-    return features + target if features >= 0.6 and target >= 0.2 and not is_measured else 0
+    is_alike = (features >= 0.6 and target >= 0.2) or (np.sort(shares[:-1])[-3:].mean() >= 0.6 and target >= 0.7)
+    return features + target if is_alike and not is_measured else 0
 
 
 def _whole_groups(groups: np.ndarray) -> np.ndarray:

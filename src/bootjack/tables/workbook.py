@@ -20,13 +20,20 @@ def workbook_cells(path: Path, skip: int, sheet: str | None, expected: Set[str])
             names = [found.name for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
             if sheet is not None and sheet not in names:
                 raise unknown("sheet", sheet, names)
-            chosen = book.get_sheet_by_name(sheet or _only_table(book, names, expected, path), load_merged_cells=False)
-            check_size(chosen.height, chosen.width)
-            rows = chosen.to_python(skip_empty_area=not skip)[skip:] if chosen.height else []
+            has_merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")
+            chosen = book.get_sheet_by_name(
+                sheet or _only_table(book, names, expected, path), load_merged_cells=has_merges
+            )
+            check_size(*(chosen.end or (0, 0)))
+            rows = chosen.to_python(skip_empty_area=False) if chosen.height else []
+            for (top, left), (bottom, _) in (chosen.merged_cell_ranges if has_merges else None) or []:
+                for row in rows[top + 1 : bottom + 1] if rows and left < len(rows[0]) else []:
+                    row[left] = rows[top][left]  # a cell that is merged downwards stands for every row of it
     except (CalamineError, OSError) as error:
         raise InputError(f"Cannot read {path} as a workbook ({one_line(error, 200)}).") from error
     return Cells(
-        [pa.chunked_array([pa.array(map(_as_text, column), pa.string())]) for column in zip(*rows, strict=True)], []
+        [pa.chunked_array([pa.array(map(_as_text, column), pa.string())]) for column in zip(*rows[skip:], strict=True)],
+        [],
     )
 
 

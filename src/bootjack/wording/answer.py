@@ -30,6 +30,7 @@ _VARIANCES = {
     "j-u": "the bias-corrected jackknife after bootstrap",
     "mean-u": "the mean of the bias-corrected jackknife and infinitesimal jackknife",
 }
+_PREPARED = ("xgboost", "random-forest", "extra-trees", "hist-gradient-boosting", "linear")
 _NAMED_LIBRARIES = ("Python", "scikit-learn", "xgboost", "numpy", "pandas", "scipy")
 
 
@@ -46,7 +47,7 @@ def _answer(summary: Summary) -> str:
     if summary.night is not None and summary.night.verdict not in (None, "first"):
         return night_sentence(summary.night)
     if isinstance(summary, ComparisonSummary):
-        return str(summary.verdict)
+        return f"{str(summary.verdict).removesuffix('.')}{_gap(summary)}."
     if isinstance(summary, PredictionSummary):
         typical = f"with a typical standard error of {number(summary.variance.median_se)}"
         scale = " in the fitted mean" if summary.task == "regression" else " in the probability"
@@ -73,9 +74,8 @@ def methods_paragraph(summary: Summary, members: Mapping[str, Manifest], average
     outcome = "a numeric outcome" if summary.classes is None else f"{len(summary.classes)} classes"
     outcome += "" if summary.positive is None else f"; positive class {summary.positive}"
     data = f"{counted(summary.rows, 'row')} with {counted(len(summary.features), 'feature')}"
-    lines = [f"We {verb} {models} on {data}, predicting {summary.target} ({outcome}), using {scheme_text(summary)}."]
-    if summary.method == "repeated-kfold":
-        lines.append(f"Each repeat had {default_folds(summary.groups or summary.rows)} folds.")
+    lines = [f"We {verb} {models} on {data}, predicting {summary.target} ({outcome}), using {_scheme(summary)}."]
+    lines += [note.message for note in summary.notes if note.code in ("missing-target", "never-held-out")]
     kept = [f"rows with the same {study.group}"] * bool(study.group) + ["duplicate rows"] * (
         study.duplicates == "together"
     )
@@ -91,6 +91,10 @@ def methods_paragraph(summary: Summary, members: Mapping[str, Manifest], average
             lines.append(f"{level} intervals for outcomes are jackknife+-after-bootstrap (Kim, Xu and Barber, 2020).")
     else:
         lines.append("The model and its preprocessing were refitted in every resample.")
+        if any(member.study.model in _PREPARED for member in members.values()):
+            lines.append("Any text features were one-hot encoded.")
+        if any(member.study.model == "linear" for member in members.values()):
+            lines.append("For the linear model, missing numbers took the median and numbers were standardised.")
         lines.append(_INTERVALS[summary.method].format(unit="group" if summary.groups else "row") + ".")
         if averaged and summary.method in ("repeated-kfold", "kfold", "bootstrap"):
             lines.append(f"For {listing(averaged)}, the estimate and its interval come from the test sets' scores.")
@@ -104,6 +108,22 @@ def methods_paragraph(summary: Summary, members: Mapping[str, Manifest], average
     used = ", ".join(f"{name} {version}" for name, version in versions.items())
     lines.append(f"We used bootjack {next(iter(members.values())).version} with seed {summary.seed} ({used}).")
     return " ".join(filter(None, lines))
+
+
+def _scheme(summary: Summary) -> str:
+    if summary.method != "repeated-kfold":
+        return scheme_text(summary)
+    folds = default_folds(summary.groups or summary.rows)
+    repeats, rest = divmod(summary.resamples, folds)
+    extents = [f"run {counted(repeats, 'time')}"] * bool(repeats) + [f"{counted(rest, 'fold')} of one run"] * bool(rest)
+    return f"{folds}-fold cross-validation over the {'group' if summary.groups else 'row'}s ({', plus '.join(extents)})"
+
+
+def _gap(summary: ComparisonSummary) -> str:
+    """The difference between two models; among more, no one number is the answer."""
+    if not summary.differences or len(summary.models) > 3 or (row := summary.differences[0]).lower is None:
+        return ""
+    return f" ({row.a} - {row.b}: {number(row.estimate)}, {summary.level * 100:g}% interval {interval_text(row)})"
 
 
 def _model_text(label: str, member: Manifest) -> str:

@@ -65,7 +65,7 @@ def comparison_blocks(summary: ComparisonSummary) -> list[Block]:
 def subgroup_blocks(summary: Summary) -> list[Block]:
     if not (rows := summary.subgroups):
         return []
-    header = ["metric", rows[0].column, "model", "rows", "estimate", f"{summary.level * 100:g}% interval"]
+    header = ["metric", rows[0].column, "model", "rows tested", "estimate", f"{summary.level * 100:g}% interval"]
     cells = [[r.metric, r.value, r.model, f"{r.rows:,}", number(r.estimate), interval_text(r)] for r in rows]
     shown = [at for at in range(len(header)) if at != 2 or len({row.model for row in rows}) > 1]
     meaning = "Each subgroup is scored by the fits above. Each interval holds by itself, so among many, one may miss."
