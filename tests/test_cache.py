@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
-from conftest import calls
+from conftest import calls, run_command
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import BaseEstimator
@@ -251,3 +251,28 @@ def test_a_store_of_a_later_format_is_refused(cli, penguins):
     Path(".bootjack/store.json").write_text('{"format": 99}')
     refused = cli(*LINEAR)
     assert (refused.status, "format 99" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        ["evaluate"],
+        ["compare", "--model", "b=linear"],
+        ["predict", "--holdout", 0.2, "--variance", "j", "--out", "p.csv"],
+    ],
+)
+def test_a_repeated_question_is_answered_without_the_libraries_and_as_they_would(cli, penguins, study):
+    def told(answer):
+        return {key: value for key, value in answer.items() if key not in ("run", "runs", "table")}
+
+    study = [*study, "penguins.csv", "--target", "sex", "--model", "linear", "--resamples", 10, "--json"]
+    cli(*study)
+    Path("p.csv").unlink(missing_ok=True)
+    copied = run_command(*study, PYTHONPROFILEIMPORTTIME="1")
+    assert ("sklearn" in copied.stderr, Path("p.csv").exists()) == (False, "predict" in study)
+    assert (
+        told(copied.json)
+        == told(cli(*study, "--jobs", 1).json)
+        == told(cli("rerun", copied.json["run"], "--json").json)
+    )
+    assert cli("report", copied.json["run"]).status == 0

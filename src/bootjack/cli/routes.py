@@ -1,4 +1,4 @@
-"""Where a command's work runs: in this process, or as a Prefect flow."""
+"""Where a command's work runs: in this process, or as a Prefect flow. Each route imports only what it needs."""
 
 import os
 from typing import Any
@@ -6,18 +6,17 @@ from typing import Any
 from bootjack.locations import store_location
 from bootjack.records import DryRun, Summary
 from bootjack.served import find_served
-from bootjack.stages.chain import run_here
-from bootjack.stages.dry_run import dry_runs
-from bootjack.stages.load import load_study
-from bootjack.stages.nightly import load_night
-from bootjack.stages.reopen import load_rerun
-from bootjack.store.runs import find_run
+from bootjack.store.answers import question_of, recall, remember
+from bootjack.store.runs import find_run, read_manifest
 from bootjack.store.store import Store
 from bootjack.study import AnyStudy, is_import_path
 from bootjack.study_file import read_nightly_study
 
 
 def dry_run(study: AnyStudy) -> list[DryRun]:
+    from bootjack.stages.dry_run import dry_runs
+    from bootjack.stages.load import load_study
+
     jobs = [load_study(single, Store(study.store), write=False) for single in study.expanded()]
     return [plan for job in jobs for plan in dry_runs(job)]
 
@@ -26,6 +25,7 @@ def run_study(study: AnyStudy, prefect: bool) -> list[Summary]:
     if not _as_flow(prefect):
         return [_run_single(single) for single in study.expanded()]
     from bootjack.launch import connection, flows
+    from bootjack.stages.load import load_study
 
     # A typo should not wait for a server to start. A loader may be costly, so it is called only once.
     sources = [study.data, getattr(study, "new", None)]
@@ -37,6 +37,9 @@ def run_study(study: AnyStudy, prefect: bool) -> list[Summary]:
 
 
 def rerun(run: str, location: str | None, prefect: bool, **overrides: Any) -> list[Summary]:
+    from bootjack.stages.chain import run_here
+    from bootjack.stages.reopen import load_rerun
+
     with Store(store_location(location)) as store:
         if not _as_flow(prefect):
             return [run_here(load_rerun(store, run, **overrides))]
@@ -54,6 +57,9 @@ def nightly(file: str, set_reference: bool, prefect: bool, **overrides: Any) -> 
 
         with flows.connected() as launcher:
             return launcher.nightly(str(study.file), set_reference, **overrides)
+    from bootjack.stages.chain import run_here
+    from bootjack.stages.nightly import load_night
+
     with Store(study.study.store) as store:
         job = load_night(study, store, set_reference)
         return [] if job is None else [run_here(job)]
@@ -68,7 +74,15 @@ def demo(studies: list[AnyStudy]) -> list[Summary]:
 
 def _run_single(study: AnyStudy) -> Summary:
     with Store(study.store) as store:
-        return run_here(load_study(study, store))
+        if (question := question_of(study)) and (answer := recall(store, question)):
+            return answer
+        from bootjack.stages.chain import run_here
+        from bootjack.stages.load import load_study
+
+        summary = run_here(job := load_study(study, store))
+        if question and question == question_of(study):  # the file may have changed while it was read
+            remember(store, question, read_manifest(store, job.id))
+        return summary
 
 
 def _as_flow(prefect: bool) -> bool:

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import sklearn
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer
@@ -17,7 +16,7 @@ from bootjack.errors import InputError
 from bootjack.models.inner_validation import fit_steered, validating_parts, weight_argument, weighted_step
 from bootjack.models.outputs import constant_predictions, held_out_predictions
 from bootjack.models.parts import is_forest, is_xgboost, library_of, parts_of, unseeded_parts, use_one_thread
-from bootjack.models.preparation import NumericTable
+from bootjack.models.preparation import NumericTable, take_rows
 from bootjack.models.resolve import Model
 from bootjack.predictions import Predictions, Target
 from bootjack.resampling.resample import Resample, Whole
@@ -60,6 +59,8 @@ class Fitter:
         self._validates = bool(validating_parts(self.estimator, sys.maxsize)[0])
         if target.weights is not None:
             _check_takes_weights(self.estimator)
+        is_sklearns = all(library_of(part) == "sklearn" for part in parts)
+        self._has_fixed_parameters = is_sklearns and not any(validating_parts(self.estimator, sys.maxsize))
         self._picks_columns = any(map(_may_pick_columns, parts))
         self._remedies = {"recode"} if any(is_xgboost(part) for part in parts) else set()
         if self._named:
@@ -101,6 +102,8 @@ class Fitter:
                 refusal = error
                 remedies.add(self._remedy_for(error, remedies))
             else:
+                if self._has_fixed_parameters:  # so one check of them is enough
+                    self._config = self._config | {"skip_parameter_validation": True}
                 if prepared := sorted(remedies - self._remedies - {"recode"}):
                     held.remarks["prepared"] = prepared
                 return held
@@ -119,10 +122,8 @@ class Fitter:
         if remedies & {"encode", "impute"}:
             scale = self._named is not None and self._named.needs_scaling
             seen, unseen = self._numeric.prepared(train, test, "impute" in remedies, scale)
-        elif isinstance(self._X, pd.DataFrame | pd.Series):
-            seen, unseen = self._X.iloc[train], self._X.iloc[test]
         else:
-            seen, unseen = self._X[train], self._X[test]
+            seen, unseen = take_rows(self._X, train), take_rows(self._X, test)
         if "recode" in remedies and len(present):
             # XGBoost takes only the labels 0, 1, 2... with no gaps.
             labels, y = np.arange(len(present)), np.searchsorted(present, self._target.truth[train])

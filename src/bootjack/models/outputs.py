@@ -22,7 +22,7 @@ def held_out_predictions(
 ) -> Predictions:
     """The model was shown the classes at the positions `present`, under the names `labels`."""
     if target.task == "regression":
-        return Predictions(rows, _numbers(fitted.predict(X), len(rows), "predict"))
+        return Predictions(rows, _numbers(_output(fitted, "predict", X), len(rows), "predict"))
 
     def positions(values: Any) -> np.ndarray:
         values = np.ravel(values)
@@ -35,7 +35,7 @@ def held_out_predictions(
     probabilities = decision = None
     available = offers(fitted, target)
     if "probabilities" in available:
-        given = np.asarray(fitted.predict_proba(X), dtype=float)
+        given = np.asarray(_output(fitted, "predict_proba", X), dtype=float)
         if given.shape != (len(rows), len(columns)):
             raise ValueError("predict_proba must give a row for each row and a column for each class")
         if not (given.min() >= 0 and np.abs(given.sum(axis=1) - 1).max() < 1e-3):
@@ -66,11 +66,22 @@ def constant_predictions(estimator: Any, target: Target, rows: np.ndarray, posit
     return Predictions(rows, np.full(len(rows), position), probabilities, decision, {"one-class": []})
 
 
+def _output(fitted: Any, method: str, X: Any) -> Any:
+    """A forest's own method hands each tree to joblib, which on a small test set costs more than the tree does."""
+    if is_forest(fitted) and type(X) is np.ndarray and X.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            narrow = np.ascontiguousarray(X, dtype=np.float32)
+        if np.isfinite(narrow).all():
+            return sum(getattr(tree, method)(narrow, check_input=False) for tree in fitted.estimators_) / len(fitted)
+    return getattr(fitted, method)(X)
+
+
 def _predicts_likeliest(fitted: Any) -> bool:
-    """Whether predict is known to be the argmax of predict_proba, which saves a pass through the trees."""
+    """Whether predict is known to be the argmax of predict_proba, which saves a second pass."""
     if library_of(fitted) == "xgboost":
         return fitted.objective in {"binary:logistic", "multi:softprob"}
-    return is_forest(fitted) or (library_of(fitted) == "bootjack" and fitted.predicts_likeliest)
+    is_logistic = library_of(fitted) == "sklearn" and type(fitted).__name__ == "LogisticRegression"
+    return is_forest(fitted) or is_logistic or (library_of(fitted) == "bootjack" and fitted.predicts_likeliest)
 
 
 def _numbers(output: Any, rows: int, method: str) -> np.ndarray:

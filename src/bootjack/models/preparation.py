@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 from pandas.api import types
 from scipy import sparse
 from sklearn.impute import SimpleImputer
@@ -48,15 +49,16 @@ class NumericTable:
 
     def prepared(self, train: np.ndarray, test: np.ndarray, impute: bool, scale: bool) -> tuple[Any, Any]:
         """Features of the train and test rows, with whatever is learnt taken from the train rows alone."""
-        seen, unseen = self.numbers[train], self.numbers[test]
+        seen, unseen = take_rows(self.numbers, train), take_rows(self.numbers, test)
         steps: list[Any] = []
         if impute and self.has_gaps:
-            steps.append(SimpleImputer(strategy="median", keep_empty_features=True))
+            steps.append(SimpleImputer(strategy="median", keep_empty_features=True, copy=False))
         if scale and self.numbers.shape[1]:
-            steps.append(StandardScaler(with_mean=not sparse.issparse(self.numbers)))
-        for step in steps:
-            step.set_output(transform="default")
-            seen, unseen = step.fit_transform(seen), step.transform(unseen)
+            steps.append(StandardScaler(with_mean=not sparse.issparse(self.numbers), copy=False))
+        # The rows are our own copy, and have been checked for infinities.
+        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True, transform_output="default"):
+            for step in steps:
+                seen, unseen = step.fit_transform(seen), step.transform(unseen)
         if self.codes.shape[1]:
             encoder = OneHotEncoder(
                 handle_unknown="infrequent_if_exist", max_categories=MAX_CATEGORIES, sparse_output=False, dtype=np.uint8
@@ -64,6 +66,15 @@ class NumericTable:
             seen = np.hstack([seen, encoder.fit_transform(self.codes[train])])
             unseen = np.hstack([unseen, encoder.transform(self.codes[test])])
         return seen, unseen
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    # `take` is twice as quick as indexing.
+    return (
+        X.take(rows, axis=0)
+        if isinstance(X, pd.DataFrame | pd.Series) or (isinstance(X, np.ndarray) and X.flags.c_contiguous)
+        else X[rows]
+    )
 
 
 def _as_number(column: pd.Series) -> pd.Series:

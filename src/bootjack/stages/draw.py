@@ -17,11 +17,11 @@ def draw_resamples(run: Run, store: Store | None = None) -> Work:
     method = "bootstrap" if isinstance(run, PredictionRun) else summary.method
     resamples = None
     with suppress(DamagedError):
-        resamples = StoredResamples(store, path, dataset.rows)
+        resamples = StoredResamples(store, path, dataset.rows).surveyed()
     if resamples is None or len(resamples) != summary.resamples:
         drawn = draw(method, summary.resamples, summary.seed, dataset.rows, dataset.groups, dataset.times)
         write_resamples(store, path, drawn)
-        resamples = StoredResamples(store, path, dataset.rows)
+        resamples = StoredResamples(store, path, dataset.rows).surveyed()
     if isinstance(run, PredictionRun):
         return BlockWork(run, resamples)
     if not resamples.testable:

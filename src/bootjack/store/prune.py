@@ -16,7 +16,7 @@ from bootjack.store.store import DamagedError, Store
 
 _UNITS = re.compile(
     r"runs/\d{8}-\d{6}-[0-9a-f]{6}(?=/)|fits/[0-9a-f]{32}/\d{6}(-[0-9a-f]{8})?(?=/)"
-    r"|(snapshots|resamples)/([0-9a-f]{32}\.parquet|\.[0-9a-f]{16}\.tmp)$"
+    r"|answers/[0-9a-f]{32}\.json$|(snapshots|resamples)/([0-9a-f]{32}\.parquet|\.[0-9a-f]{16}\.tmp)$"
 )
 Manifests = dict[str, AnyManifest]
 

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Iterable
+from itertools import accumulate
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -38,25 +40,27 @@ def write_resamples(store: Store, path: str, resamples: Iterable[Resample]) -> N
 
 
 class StoredResamples:
-    """Opening reads the whole file once, so damage is found before any fit."""
-
     def __init__(self, store: Store, path: str, rows: int) -> None:
         self._store, self._path, self._rows = store, path, rows
         self._lock = threading.Lock()
         self._loaded: tuple[int, pa.Table] | None = None
-        self._starts: list[int] = []
         self.fingerprints: list[str] = []
         self.testable: list[int] = []  # the resamples that hold some row out
         with store.parquet_reader(path) as reader:
-            for group in range(reader.num_row_groups):
-                table = reader.read_row_group(group, use_threads=False)
-                start = len(self.fingerprints)
-                self._starts.append(start)
+            sizes = (reader.metadata.row_group(group).num_rows for group in range(reader.num_row_groups))
+            self._starts = [0, *accumulate(sizes)]
+
+    def surveyed(self) -> Self:
+        """Fills in `fingerprints` and `testable`. That reads the whole file, so damage is found before any fit."""
+        with self._store.parquet_reader(self._path) as reader:
+            for group, start in enumerate(self._starts[:-1]):
+                table = reader.read_row_group(group)
                 self.fingerprints += table["fingerprint"].to_pylist()
                 self.testable += [start + i for i, held_out in enumerate(table["held_out"]) if len(held_out)]
+        return self
 
     def __len__(self) -> int:
-        return len(self.fingerprints)
+        return self._starts[-1]
 
     def __getitem__(self, k: int) -> Resample:
         if not 0 <= k < len(self):

@@ -29,8 +29,11 @@ def keep_snapshot(store: Store, fingerprint: str, table: pd.DataFrame) -> tuple[
         elif not types.is_string_dtype(column.dtype.categories):
             plain[name] = column.cat.rename_categories(str).array
     stored = pa.Table.from_pandas(plain)
+    repetitive = [field.name for field in stored.schema if not pa.types.is_floating(field.type)]
     store.write_table(
-        path, stored.replace_schema_metadata(stored.schema.metadata | {"categories": json.dumps(categories)})
+        path,
+        stored.replace_schema_metadata(stored.schema.metadata | {"categories": json.dumps(categories)}),
+        use_dictionary=repetitive,
     )
     return path, read_snapshot(store, path)
 

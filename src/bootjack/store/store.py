@@ -106,7 +106,7 @@ class Store:
         if path in self._unencoded:
             return self._unencoded[path]
         with self.parquet_reader(path) as reader:
-            return reader.read(use_threads=False)
+            return reader.read(use_threads=reader.metadata.num_rows > 100_000)
 
     @contextmanager
     def checking(self, path: str) -> Iterator[None]:

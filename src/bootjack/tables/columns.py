@@ -32,7 +32,7 @@ def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tupl
     for name, column in table.items():
         if name in taken:
             continue
-        if name in study.keep:
+        if name in study.keep or _is_plainly_measured(column):
             features.append(name)
         elif screen and _is_constant(column):
             constant.append(repr(name))
@@ -96,6 +96,11 @@ def stray_text_notes(column: pd.Series, advice: str) -> list[Note]:
 
 def _words(name: object) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))).lower()
+
+
+def _is_plainly_measured(column: pd.Series) -> bool:
+    """Most columns of a wide table are settled by their first cells."""
+    return column.dtype == float and len({cell for cell in column.to_numpy()[:20].tolist() if cell % 1 > 0}) > 1
 
 
 def _is_constant(column: pd.Series) -> bool:

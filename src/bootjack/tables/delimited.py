@@ -24,13 +24,14 @@ _SAMPLE_LINES, _MOST_TITLE_LINES = 200, 50
 
 def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
     """`expected` are column names, plainly spelt."""
-    text = _text(path).replace("\r\n", "\n").replace("\r", "\n")
+    if "\r" in (text := _text(path)):
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if skip:
         text = "".join(text.split("\n", skip)[skip:])
     separator, width, longest = _layout(text, expected)
     text = _with_full_header(text, separator, width)
     check_size(0, width)
-    if f'{separator} "' in text:
+    if (has_quotes := '"' in text) and f'{separator} "' in text:
         text = text.replace(f'{separator} "', f'{separator}"')  # a quote opens only the start of a field
     titles: list[str] = []
     misfits: list[pyarrow.csv.InvalidRow] = []
@@ -64,7 +65,7 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
             f"In {path}, the line {row.text[:60]!r} has {counted(row.actual_columns, 'field')}, not {width}; every "
             "row needs the same number of fields, and --header LINE skips what is above the column names."
         ) from error
-    if '"' in text:
+    if has_quotes:
         _refuse_open_quote(table, path, separator)
     return Cells(table.columns, titles, separator)
 

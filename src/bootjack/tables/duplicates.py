@@ -46,7 +46,7 @@ def _column_hashes(table: pd.DataFrame, fewest: float) -> list[np.ndarray] | Non
         if len(codes) - codes.max() < fewest:
             return None
         parts.append(generator.integers(2**64, size=codes.max() + 1, dtype=np.uint64)[codes])
-        if len(parts) % 8 == 0 and _repeats(sum(parts, np.uint64(0))) < fewest:
+        if len(parts).bit_count() == 1 and _repeats(sum(parts, np.uint64(0))) < fewest:
             return None
     return parts
 

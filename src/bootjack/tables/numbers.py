@@ -1,5 +1,6 @@
 """Columns of text that are numbers, however the decimals and thousands are marked."""
 
+import re
 from contextlib import suppress
 
 import pyarrow as pa
@@ -7,6 +8,7 @@ import pyarrow.compute as pc
 
 from bootjack.cells import MISSING_AMONG_NUMBERS
 
+_DECIMAL_POINT = r"^[+-]?(\d+\.(\d\d?|\d{4,})|(0?|\d{4,})\.\d+)([eE][+-]?\d+)? ?%?$"  # and not one between thousands
 _GAPS = " '"
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # of the decimals, and of the thousands
 # A currency or a percent sign, if every cell has the same.
@@ -15,9 +17,12 @@ _AFFIXES = [r"^([+-]?)\$ ?", "^([+-]?)€ ?", "^([+-]?)£ ?", "() ?€$", "() ?%
 
 def own_mark(text: pa.ChunkedArray) -> str | None:
     """What a column of numbers shows its decimal mark to be: `comma`, `point`, or `open` for such as 1,234 or 1.234."""
+    has_commas = pc.any(pc.match_substring(text, ",")).as_py()
+    if any(cell and re.match(_DECIMAL_POINT, cell) for cell in text[:5].to_pylist()) and not has_commas:
+        return "point"
     if not _may_be_numbers(text):
         return None
-    if pc.any(pc.match_substring(text, ",")).as_py():
+    if has_commas:
         digits = _tidied(text)
         with_commas = digits.filter(pc.match_substring(digits, ","))
         fits = [mark for mark in _MARKS if _all_match(with_commas, _pattern(mark))]
@@ -35,7 +40,8 @@ def has_bare_integers(text: pa.ChunkedArray) -> bool:
 
 def as_numbers(text: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray | None:
     """None unless every cell is a number or missing. Where the `mark` is a comma, 3.750 is three thousand and more."""
-    if _all_match(text, r"^\d{19,}$") and text.null_count < len(text):
+    first = next(filter(None, text[:50].to_pylist()), "")
+    if len(first) >= 19 and first.isdigit() and _all_match(text, r"^\d{19,}$"):
         return None  # long identifiers would merge as floats
     if mark != "comma" and (numbers := _cast(text)) is not None:
         return numbers
@@ -57,9 +63,7 @@ def _may_be_numbers(text: pa.ChunkedArray) -> bool:
 
 
 def _has_decimal_points(text: pa.ChunkedArray) -> bool:
-    """Whether some point cannot be one between thousands."""
-    pattern = r"^[+-]?(\d+\.(\d\d?|\d{4,})|(0?|\d{4,})\.\d+)([eE][+-]?\d+)? ?%?$"
-    return any(pc.any(pc.match_substring_regex(part, pattern)).as_py() for part in (text[:50], text))
+    return any(pc.any(pc.match_substring_regex(part, _DECIMAL_POINT)).as_py() for part in (text[:50], text))
 
 
 def without(cells: pa.ChunkedArray, markers: list[str]) -> pa.ChunkedArray:

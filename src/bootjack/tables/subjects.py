@@ -33,10 +33,11 @@ def refuse_repeated_subjects(
 
 def _candidates(columns: pd.DataFrame) -> Iterable[tuple[object, np.ndarray, bool]]:
     """Columns that could be identifiers by their values alone, with each row's group, or -1."""
+    is_float = np.array([dtype.kind == "f" for dtype in columns.dtypes])
+    is_ruled_out = columns.columns.duplicated(keep=False)
+    is_ruled_out[is_float] |= (columns.iloc[:20, is_float].to_numpy(dtype=float).clip(-1e18, 1e18) % 1 > 0).any(axis=0)
     for at, (name, dtype) in enumerate(columns.dtypes.items()):
-        if dtype.kind not in "iufO" or list(columns.columns).count(name) > 1:
-            continue
-        if dtype.kind == "f" and whole_numbers(columns.iloc[:20, at].dropna()) is None:
+        if dtype.kind not in "iufO" or is_ruled_out[at]:
             continue
         column, is_named = columns.iloc[:, at], is_named_as_id(name)
         values = column.dropna()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # The least work, in seconds, that repays starting processes.
 _WORTH_STARTING = 2.0
-_CHUNK_SECONDS = 0.05
+_CHUNK_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
