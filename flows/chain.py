@@ -20,8 +20,8 @@ from bootjack.tasks.fit import fit_resamples, open_fit_stage
 from bootjack.tasks.handles import current_flow_run, workspace
 from bootjack.tasks.report import report
 from bootjack.tasks.verdict import verdict
+from bootjack.wording.account import plain_report
 from bootjack.wording.nightly import night_sentence
-from bootjack.wording.report import plain_report
 
 # Results are in the store, so Prefect need keep none.
 bootjack_flow = partial(flow, persist_result=False, on_crashed=[retry_if_crashed])

@@ -8,6 +8,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
+from bootjack.anchoring import anchored
 from bootjack.locations import store_location
 from bootjack.stages.chain import begin
 from bootjack.stages.compare import Job, runs_of
@@ -16,7 +17,7 @@ from bootjack.stages.nightly import load_night
 from bootjack.stages.reopen import load_rerun
 from bootjack.store.runs import pin_run, pinned_run
 from bootjack.store.store import Store
-from bootjack.study import AnyStudy, anchored
+from bootjack.study import AnyStudy
 from bootjack.study_file import read_nightly_study
 from bootjack.tasks.handles import current_flow_run, workspace
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bootjack.anchoring import check_report_file
 from bootjack.errors import InputError, unknown
 from bootjack.records import ComparisonManifest, Difference, ErrorGroup, FitCounts, Manifest, Note
 from bootjack.resampling.seeds import model_seed
@@ -22,8 +23,7 @@ from bootjack.store.ledger import finished_resamples
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import AnyManifest, run_path
 from bootjack.store.store import Store
-from bootjack.study import check_report_file
-from bootjack.wording.report import plain_report
+from bootjack.wording.account import plain_report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

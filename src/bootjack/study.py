@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from bootjack.errors import InputError, unknown
 from bootjack.limits import MAX_RESAMPLES
-from bootjack.locations import absolute, is_remote
 
 Method = Literal["auto", "bootstrap", "conservative-z", "jackknife", "kfold", "repeated-kfold", "rolling", "subsample"]
 VarianceMethod = Literal["auto", "ij", "ij-u", "j", "j-u", "mean-u"]
@@ -268,27 +267,3 @@ def is_import_path(text: str) -> bool:
     """Whether `text` has the form package.module:name."""
     module, colon, name = text.partition(":")
     return bool(colon) and all(part.isidentifier() for part in [*module.split("."), *name.split(".")])
-
-
-def check_report_file(file: str) -> None:
-    if Path(file).suffix.lower() not in (".html", ".htm") or is_remote(file):
-        raise InputError(f"The report must be a local file that ends in .html, not {Path(file).name!r}.")
-
-
-def anchored(study: S, folder: Path) -> S:
-    """The study with every path made absolute, so that it means the same in any working directory."""
-    for key in ("out", "report"):
-        if is_remote(getattr(study, key, None) or ""):
-            raise InputError(f"{key} must be a local file, not an address.")
-    if study.report is not None:
-        check_report_file(study.report)
-    if study.group is not None and study.no_group:
-        raise InputError("Give either a group or no_group, not both.")
-    if "@" in (study.dask or ""):
-        raise InputError("Write the Dask address as tcp://host:port; credentials go in Dask's own configuration.")
-    folders = [absolute(path, folder) for path in [*study.python_path, "."]]
-    changes: dict[str, Any] = {"python_path": list(dict.fromkeys(folders))}
-    for key in ("data", "new", "out", "report", "store"):
-        if isinstance(path := getattr(study, key, None), str) and not (key in ("data", "new") and is_import_path(path)):
-            changes[key] = absolute(path, folder)
-    return study.model_copy(update=changes)

@@ -10,9 +10,10 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator
 
+from bootjack.anchoring import anchored
 from bootjack.errors import InputError
 from bootjack.locations import store_location
-from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy, S, Study, anchored, build_study, validated
+from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy, S, Study, build_study, validated
 from bootjack.yaml_text import UNREADABLE, from_yaml
 
 _PLURALS = {"metric": "metrics", "param": "params"}

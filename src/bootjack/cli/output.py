@@ -16,8 +16,8 @@ from bootjack.locations import store_location
 from bootjack.records import ComparisonManifest, DryRun, Manifest, PredictionSummary, Summary
 from bootjack.store.prune import Pruned
 from bootjack.study import Generator
+from bootjack.wording.account import plain_dry_run, plain_report
 from bootjack.wording.prediction import plain_sweep
-from bootjack.wording.report import plain_dry_run, plain_report
 from bootjack.wording.text import number, printable, table
 
 

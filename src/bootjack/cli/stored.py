@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from bootjack.anchoring import check_report_file
 from bootjack.locations import absolute, store_location
 from bootjack.records import Summary
 from bootjack.store.runs import AnyManifest, find_run, manifests_of
 from bootjack.store.store import Store
-from bootjack.study import check_report_file
 
 
 def opened_run(run: str, location: str | None, by: str | None) -> tuple[Store, AnyManifest]:

@@ -5,9 +5,10 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from bootjack.anchoring import anchored
 from bootjack.errors import InputError, unknown
 from bootjack.locations import store_location
-from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy, S, Study, anchored, build_study
+from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy, S, Study, build_study
 from bootjack.study_file import NightlyStudy, read_nightly_study, read_study_file
 from bootjack.yaml_text import UNREADABLE, from_yaml
 

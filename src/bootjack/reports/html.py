@@ -5,8 +5,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bootjack.records import Summary
+from bootjack.wording.account import failure_lines, result_blocks, run_sentence
 from bootjack.wording.answer import answer_sentence
-from bootjack.wording.report import failure_lines, result_blocks, run_sentence
 from bootjack.wording.setup import setup_lines
 from bootjack.wording.text import printable
 

@@ -1,10 +1,11 @@
 """The report: one page that needs no other file, no script and no network."""
 
+from bootjack.models.named import NAMED
+from bootjack.records import Manifest
 from bootjack.reports.drawing import as_data_uri
 from bootjack.reports.exhibits import Exhibits
 from bootjack.reports.html import render
-from bootjack.statistics.metrics import METRICS, RowMetric
-from bootjack.store.runs import AnyManifest, manifests_of
+from bootjack.store.runs import AnyManifest, manifests_of, run_path
 from bootjack.store.store import Store
 from bootjack.wording.answer import methods_paragraph
 
@@ -14,9 +15,6 @@ _URGENT = {"target-leak", "incomplete", "stopped-early", "id-column-kept"}
 
 def report_page(store: Store, manifest: AnyManifest) -> str:
     summary, members, exhibits = manifest.summary, manifests_of(store, manifest), Exhibits(store, manifest)
-    pooled = {name for name, metric in METRICS.items() if isinstance(metric, RowMetric)}
-    pooled |= {"roc_auc"} if summary.method != "bootstrap" else set()
-    names = dict.fromkeys(name for member in members.values() for name in member.summary.metrics)
     return render(
         "report.html",
         summary,
@@ -25,5 +23,14 @@ def report_page(store: Store, manifest: AnyManifest) -> str:
         urgent=[note for note in summary.notes if note.code in _URGENT],
         plots=[(plot, as_data_uri(plot)) for plot in exhibits.plots()],
         tables=exhibits.tables(),
-        methods=methods_paragraph(summary, members, [name for name in names if name not in pooled]),
+        methods=methods_paragraph(summary, members, _averaged(store, members), NAMED),
     )
+
+
+def _averaged(store: Store, members: dict[str, Manifest]) -> list[str]:
+    """The metrics that could not be pooled over rows, and so have no influence."""
+    names = []
+    for summary in (member.summary for member in members.values() if member.summary.is_scored):
+        pooled = store.read_table(run_path(summary.run, "influence.parquet")).column_names
+        names += [name for name in summary.metrics if name not in pooled]
+    return list(dict.fromkeys(names))

@@ -9,7 +9,7 @@ from bootjack.errors import InputError, counted, listing
 from bootjack.records import Note
 from bootjack.resampling.seeds import holdout_generator
 from bootjack.study import PredictionStudy
-from bootjack.tables.files import Known
+from bootjack.tables.column_types import Known
 from bootjack.tables.names import spelt_alike
 
 

@@ -1,6 +1,6 @@
 """A run's answer in one sentence, and its methods in one paragraph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from bootjack.errors import counted, listing
 from bootjack.records import ComparisonSummary, Manifest, PredictionSummary, Summary
@@ -30,7 +30,6 @@ _VARIANCES = {
     "j-u": "the bias-corrected jackknife after bootstrap",
     "mean-u": "the mean of the bias-corrected jackknife and infinitesimal jackknife",
 }
-_PREPARED = ("xgboost", "random-forest", "extra-trees", "hist-gradient-boosting", "linear")
 _NAMED_LIBRARIES = ("Python", "scikit-learn", "xgboost", "numpy", "pandas", "scipy")
 
 
@@ -66,8 +65,10 @@ def _answer(summary: Summary) -> str:
     return f"No metric has a value for {summary.model} on this table."
 
 
-def methods_paragraph(summary: Summary, members: Mapping[str, Manifest], averaged: Sequence[str]) -> str:
-    """`members` are the runs of its models, and `averaged` the metrics that could not be pooled over rows."""
+def methods_paragraph(
+    summary: Summary, members: Mapping[str, Manifest], averaged: Sequence[str], named: Container[str]
+) -> str:
+    """`members` are the runs of its models, `averaged` the unpooled metrics, and `named` the built-in models."""
     study, level = next(iter(members.values())).study, f"{summary.level * 100:g}%"
     models = listing((_model_text(label, member) for label, member in members.items()), 50)
     verb = {"evaluate": "evaluated", "compare": "compared", "predict": "fitted"}[summary.command]
@@ -91,7 +92,7 @@ def methods_paragraph(summary: Summary, members: Mapping[str, Manifest], average
             lines.append(f"{level} intervals for outcomes are jackknife+-after-bootstrap (Kim, Xu and Barber, 2020).")
     else:
         lines.append("The model and its preprocessing were refitted in every resample.")
-        if any(member.study.model in _PREPARED for member in members.values()):
+        if any(member.study.model in named for member in members.values()):
             lines.append("Any text features were one-hot encoded.")
         if any(member.study.model == "linear" for member in members.values()):
             lines.append("For the linear model, missing numbers took the median and numbers were standardised.")
