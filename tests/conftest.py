@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx
@@ -155,7 +156,8 @@ class Server:
             return False
 
     def latest_flow_run(self):
-        return self.post("flow_runs/filter", sort="EXPECTED_START_TIME_DESC", limit=1)[0]
+        due = {"expected_start_time": {"before_": datetime.now(UTC).isoformat()}}
+        return self.post("flow_runs/filter", flow_runs=due, sort="EXPECTED_START_TIME_DESC", limit=1)[0]
 
     def task_states(self, flow_run):
         """Task name -> state name, once the server has recorded the last task."""

@@ -1,6 +1,7 @@
 """Beyond one machine: a real Dask cluster and an S3-compatible server, on loopback."""
 
 import json
+import logging
 import os
 import signal
 import subprocess
@@ -96,6 +97,7 @@ def test_a_worker_with_other_libraries_is_refused(cli, cluster, study, monkeypat
 
 @pytest.fixture(scope="module")
 def s3_address():
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)  # its requests would show on the commands' stderr
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     yield "http://{}:{}".format(*server.get_host_and_port())
