@@ -71,7 +71,7 @@ def measure(case, folder, server, rounds):
     ours = partial(bootjack.evaluate, case.model, frame, target, metrics=metric, params=case.params, n_jobs=CORES)
     ours = partial(ours, **case.options, **times)
     started, result = time.perf_counter(), ours()
-    rounds = rounds if time.perf_counter() - started < 6 else 1
+    rounds = rounds if time.perf_counter() - started < 8 else 1
     splits = [result.split(k) for k in result.scores.index]
     cross_validate(model, X[:100], y[:100] % 2, cv=2, n_jobs=CORES)  # starts its workers, as the call above did ours
 

@@ -80,7 +80,7 @@ def features(rows, folder, server):
 
 def each_feature(folder, server, quick):
     print_header("Feature", "Rows", "Bare fits", "Python", "CLI", "Flow")
-    for rows in (200,) if quick else (200, 100_000):
+    for rows in (200,) if quick else (200, 50_000):
         for name, floor, python, command in features(rows, folder, server):
             jobs = {"floor": floor, "python": python, "cli": partial(whole_command, command, folder)}
             jobs["flow"] = None if name == "report" else partial(whole_command, command, folder, server)

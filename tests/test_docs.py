@@ -27,7 +27,8 @@ def test_the_prediction_examples_run():
     assert names["raw"].shape == (len(names["table"]),)
 
 
-def test_the_readme_shows_real_output(cli, penguins):
+def test_the_readme_shows_real_output(cli, penguins, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
     command, *shown = blocks("README.md", "console")[0].splitlines()
     printed = cli(*command.replace("data/", "").split()[2:]).stdout.splitlines()
     assert [re.sub(r"[\da-f.\s]", "", line) for line in printed] == [re.sub(r"[\da-f.\s]", "", line) for line in shown]
