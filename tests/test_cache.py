@@ -1,6 +1,7 @@
 """What is reused, and that nothing stale is."""
 
 import importlib
+import io
 import json
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 import sklearn
 from conftest import calls, run_command
@@ -219,10 +221,17 @@ def cut_short(data):
 
 
 def one_bit_flipped(data):
-    return data[:300] + bytes([data[300] ^ 1]) + data[301:]
+    """In the last byte of a page: a flip in a page's header may change nothing that is read."""
+    column = pq.read_metadata(io.BytesIO(data)).row_group(0).column(2)
+    at = (column.dictionary_page_offset or column.data_page_offset) + column.total_compressed_size - 1
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
 
 
-@pytest.mark.parametrize("damage", [cut_short, one_bit_flipped, lambda data: b""])
+def column_renamed(data):
+    return data.replace(b"island", b"islane").replace(b"prediction", b"predictiom").replace(b"held_out", b"held_ouu")
+
+
+@pytest.mark.parametrize("damage", [cut_short, one_bit_flipped, column_renamed, lambda data: b""])
 @pytest.mark.parametrize(("folder", "fitted"), [("fits", 1), ("resamples", 0), ("snapshots", 0)])
 def test_a_damaged_artefact_is_noticed_and_made_again(cli, penguins, damage, folder, fitted):
     first = cli(*LINEAR)

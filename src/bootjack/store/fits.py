@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from bootjack.digest import digest
 from bootjack.predictions import Predictions
+from bootjack.store.seal import check_seal, sealed
 from bootjack.store.store import Store
 
 _FIRST_GENERATION = "000000"
@@ -45,17 +46,16 @@ class StoredFits:
             columns.update(zip(self._probability_columns, held.probabilities.T, strict=True))
         if held.decision is not None:
             columns["decision"] = held.decision
-        about = {"name": name, "columns": digest(list(columns)), "remarks": held.remarks}
-        table = pa.table(columns, metadata={"bootjack": json.dumps(about)})
+        table = sealed(pa.table(columns), {"bootjack": json.dumps({"name": name, "remarks": held.remarks})})
         self._store.write_table(f"{self._folder}/{name}", table, use_dictionary=["resample"], write_statistics=False)
 
     def read(self, name: str) -> Predictions:
         path = f"{self._folder}/{name}"
         with self._store.checking(path):
             table = self._store.read_table(path)
+            check_seal(table)
             about = json.loads(table.schema.metadata[b"bootjack"])
-            # Page checksums cover neither the footer nor the file's name.
-            if (about["name"], about["columns"]) != (name, digest(table.column_names)) or not len(table):
+            if about["name"] != name:
                 raise ValueError("the file is not the fit that its name promises")
             columns = {name: table[name].to_numpy() for name in table.column_names}
         predicted = columns["prediction"]

@@ -1,0 +1,23 @@
+"""A checksum of what Parquet's page checksums leave out: column names, the number of rows, and metadata."""
+
+import pyarrow as pa
+
+from bootjack.digest import digest
+
+_KEY = b"seal"
+
+
+def sealed(table: pa.Table, metadata: dict[str, str]) -> pa.Table:
+    """The table, with `metadata` and the checksum added to its own."""
+    table = table.replace_schema_metadata((table.schema.metadata or {}) | metadata)
+    return table.replace_schema_metadata(table.schema.metadata | {_KEY: _checksum(table)})
+
+
+def check_seal(table: pa.Table) -> None:
+    if (table.schema.metadata or {}).get(_KEY) != _checksum(table):
+        raise ValueError("the file's footer does not match its checksum")
+
+
+def _checksum(table: pa.Table) -> bytes:
+    metadata = sorted(item for item in (table.schema.metadata or {}).items() if item[0] != _KEY)
+    return digest(table.column_names, table.num_rows, metadata).encode()
