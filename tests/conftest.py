@@ -147,7 +147,12 @@ class Server:
         self.environment = {"PREFECT_API_URL": url, "PREFECT_HOME": str(home)}
 
     def post(self, path, **body):
-        return httpx.post(f"{self.url}/{path}", json=body, auth=self.auth, timeout=30).raise_for_status().json()
+        for _ in range(5):  # 503 means that SQLite is busy; Prefect's own client tries again too
+            answer = httpx.post(f"{self.url}/{path}", json=body, auth=self.auth, timeout=30)
+            if answer.status_code != 503:
+                break
+            time.sleep(1)
+        return answer.raise_for_status().json()
 
     def is_up(self):
         try:

@@ -34,7 +34,9 @@ def usable_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, li
         freed = [name for name in text if _are_numbers(known[name]) and not _are_numbers(table[name])]
         table = known.reset_index(drop=True) if isinstance(table.index, pd.RangeIndex) else known
         for name in freed:
-            table[name] = pd.to_numeric(table[name])
+            numbers = pd.to_numeric(table[name])
+            # to_numeric can be out in the last digit, where a clean file's numbers are exact.
+            table[name] = table[name].astype(float) if types.is_float_dtype(numbers) else numbers
     return table, notes
 
 
