@@ -1,18 +1,14 @@
-"""The fits behind the coverage study. They are kept in build/coverage, so the study resumes where it stopped.
-
-python benchmarks/coverage_fits.py [confirm]
-"""
+"""The fits behind the coverage study. They are kept in build/coverage, so the study resumes where it stopped."""
 
 import pickle
-import sys
 import zlib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from coverage_problems import CHOSEN_ON, CONFIRMED_ON, MODELS, PROBLEMS
+from coverage_problems import CHOSEN_ON, CONFIRMED_ON, EXTENDED_TO, MODELS, PROBLEMS, weights_of
 from joblib import Parallel, delayed
-from sklearn import config_context
-from sklearn.metrics import log_loss, roc_auc_score
+from sklearn import config_context, metrics
 
 from bootjack.models.fitting import Fitter
 from bootjack.models.resolve import Model
@@ -28,10 +24,9 @@ def chunk_path(setting, start):
     return FOLDER / f"{'-'.join(map(str, setting[:3]))}-{start}.pickle"
 
 
-def target_of(y):
-    if y.dtype.kind == "f":
-        return Target(y, y, np.array([]))
-    return Target(y, y, np.arange(2), 1)
+def target_of(problem, X, y, fresh_y):
+    classes = np.array([]) if y.dtype.kind == "f" else np.unique(fresh_y)
+    return Target(y, y, classes, 1 if len(classes) == 2 else None, weights_of(problem, X))
 
 
 def table(setting, replication):
@@ -41,20 +36,41 @@ def table(setting, replication):
     return PROBLEMS[problem](generator, rows), PROBLEMS[problem](generator, FRESH_ROWS)
 
 
-def performance(held, y):
+def performance(held, y, weights, every_metric):
+    """By scikit-learn, so that the truth owes nothing to the code under test."""
     if held.probabilities is None:
-        return {"rmse": np.sqrt(np.mean((held.predicted - y) ** 2))}
-    p = held.probabilities[:, 1]
-    return {"accuracy": np.mean(held.predicted == y), "roc_auc": roc_auc_score(y, p), "log_loss": log_loss(y, p)}
+        usual = {"rmse": (metrics.root_mean_squared_error, y, held.predicted)}
+        others = {"mae": (metrics.mean_absolute_error, y, held.predicted), "r2": (metrics.r2_score, y, held.predicted)}
+    else:
+        is_binary = held.probabilities.shape[1] == 2
+        p = held.probabilities[:, 1] if is_binary else held.probabilities
+        indicators = y if is_binary else np.eye(p.shape[1])[y]
+        by_class = {"average": "binary" if is_binary else "macro", "zero_division": np.nan}
+        usual = {
+            "accuracy": (metrics.accuracy_score, y, held.predicted),
+            "roc_auc": (metrics.roc_auc_score, indicators, p),
+            "log_loss": (metrics.log_loss, y, p),
+        }
+        others = {
+            "balanced_accuracy": (metrics.balanced_accuracy_score, y, held.predicted),
+            "precision": (partial(metrics.precision_score, **by_class), y, held.predicted),
+            "recall": (partial(metrics.recall_score, **by_class), y, held.predicted),
+            "f1": (partial(metrics.f1_score, **by_class), y, held.predicted),
+            "average_precision": (metrics.average_precision_score, indicators, p),
+            "brier": (metrics.brier_score_loss, y, p),
+        }
+    wanted = usual | others if every_metric else usual
+    return {name: score(*arrays, sample_weight=weights) for name, (score, *arrays) in wanted.items()}
 
 
 def replicate(setting, replication):
     (X, y, groups), (fresh_X, fresh_y, _) = table(setting, replication)
     rows, units = len(y), len(y) if groups is None else groups.max() + 1
-    fitter = Fitter(Model(MODELS[setting[1]][y.dtype.kind == "f"]), np.vstack([X, fresh_X]), target_of(y))
+    target = target_of(setting[0], X, y, fresh_y)
+    fitter = Fitter(Model(MODELS[setting[1]][y.dtype.kind == "f"]), np.vstack([X, fresh_X]), target)
     counts = {"repeated-kfold": 30, "subsample": 25}
-    if setting in CHOSEN_ON:
-        counts |= {"bootstrap": 100} | ({"jackknife": units} if rows <= 200 else {})
+    if setting not in CONFIRMED_ON:
+        counts |= {"bootstrap": 100} | ({"jackknife": units} if rows <= 200 and setting in CHOSEN_ON else {})
     if setting[3]:
         halvings, splits = halving_plan(units)
         counts["conservative-z"] = splits * (1 + 2 * halvings)
@@ -63,7 +79,8 @@ def replicate(setting, replication):
     fits = {method: list(map(fitter, drawn, seeds)) for method, drawn in resamples.items()}
 
     def truth(train, seed):
-        return performance(fitter.fit_predict(train, np.arange(rows, rows + FRESH_ROWS), seed), fresh_y)
+        held = fitter.fit_predict(train, np.arange(rows, rows + FRESH_ROWS), seed)
+        return performance(held, fresh_y, weights_of(setting[0], fresh_X), every_metric=setting in EXTENDED_TO)
 
     # The bootstrap's interval is for a fit on a bootstrap resample, so that has a truth of its own.
     of_resamples = [truth(resample.split()[0], k) for k, resample in enumerate(resamples.get("bootstrap", [])[:4])]
@@ -82,7 +99,3 @@ def fit_missing(settings):
     FOLDER.mkdir(parents=True, exist_ok=True)
     chunks = [(setting, start) for start in range(0, REPLICATIONS, CHUNK) for setting in settings]
     Parallel(2)(delayed(run_chunk)(*chunk) for chunk in chunks if not chunk_path(*chunk).exists())
-
-
-if __name__ == "__main__":
-    fit_missing(CONFIRMED_ON if sys.argv[1:] == ["confirm"] else CHOSEN_ON)

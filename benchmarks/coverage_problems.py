@@ -33,6 +33,15 @@ def _classes(logit, **shape):
     return draw
 
 
+def _several_classes(offsets):
+    def draw(generator, n):
+        X = generator.normal(size=(n, 6))
+        logits = 1.5 * X[:, : len(offsets)] + offsets
+        return X, (logits + generator.gumbel(size=logits.shape)).argmax(axis=1), None
+
+    return draw
+
+
 def _numbers(mean, noise, **shape):
     def draw(generator, n):
         X, groups, shared = _table(generator, n, **shape)
@@ -59,7 +68,17 @@ PROBLEMS = {
     "uneven groups": _classes(lambda X: 2 * X[:, 0], group_sizes=[1, 2, 4, 12]),
     "uneven noise": _numbers(lambda X: X[:, 0] * X[:, 1], lambda g, X: _normal(g, X) * (0.3 + np.abs(X[:, 2]))),
     "wide numbers": _numbers(lambda X: X[:, :4].sum(axis=1), lambda g, X: g.laplace(size=len(X)), columns=20),
+    "three classes": _several_classes([0, 0, 0]),
+    "six uneven classes": _several_classes([2, 1, 0, 0, -0.5, -1]),
+    "weighted classes": _classes(lambda X: 1.5 * X[:, 0] - X[:, 1] + X[:, 4]),
+    "weighted numbers": _numbers(lambda X: 2 * X[:, 0], lambda g, X: _normal(g, X) * np.exp(0.3 * X[:, 4])),
 }
+
+
+def weights_of(problem, X):
+    """Heavy rows differ from light ones, as the last column also bears on the outcome."""
+    return np.exp(0.8 * X[:, 4]) if problem.startswith("weighted") else None
+
 
 # (problem, model, rows, whether conservative z is run too: it costs as much as the other methods together)
 CHOSEN_ON = [
@@ -85,3 +104,19 @@ CONFIRMED_ON = [
     ("uneven noise", "XGBoost", 300, False),
     ("wide numbers", "linear", 100, False),
 ]
+# These are judged on every metric.
+EXTENDED_TO = [
+    ("three classes", "XGBoost", 150, False),
+    ("six uneven classes", "linear", 600, False),
+    ("weighted classes", "linear", 300, False),
+    ("signal", "XGBoost", 100, False),
+    ("10% class", "XGBoost", 600, False),
+    ("weighted numbers", "linear", 300, False),
+    ("skewed errors", "XGBoost", 100, False),
+    ("5% class", "linear", 300, False),
+    ("noise", "linear", 200, False),
+    ("uneven groups", "linear", 300, False),
+    ("easy classes", "linear", 120, False),
+    ("weighted numbers", "XGBoost", 1000, False),
+]
+STUDIES = {"choose": CHOSEN_ON, "confirm": CONFIRMED_ON, "extend": EXTENDED_TO}

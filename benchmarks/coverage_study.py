@@ -1,6 +1,6 @@
 """How often each interval holds the performance, on a large fresh sample, of the model fitted on all the rows.
 
-python benchmarks/coverage_study.py [confirm]
+python benchmarks/coverage_study.py [confirm | extend]
 """
 
 import pickle
@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import numpy as np
 from coverage_fits import CHUNK, REPLICATIONS, chunk_path, fit_missing, table, target_of
-from coverage_problems import CHOSEN_ON, CONFIRMED_ON
+from coverage_problems import STUDIES
 from joblib import Parallel, delayed
 from scipy.stats import binom
 from timing import print_header, print_row
@@ -26,7 +26,7 @@ FLOORS = {AUTO: 0.92, "kfold": 0.9, "jackknife": 0.9, "subsample": 0.9, "conserv
 
 def assessments(setting, replication, stored):
     """Method -> (its assessment, the truth of each metric that it is meant to hold)."""
-    (_, y, groups), _ = table(setting, replication)
+    (X, y, groups), (_, fresh_y, _) = table(setting, replication)
     units = len(y) if groups is None else int(groups.max()) + 1
     found = {}
     # The first repeat of auto is plain k-fold.
@@ -39,7 +39,7 @@ def assessments(setting, replication, stored):
         tested = test_units(method, len(fits), units)
         design = Design(method, units, groups, tested, np.arange(len(fits)), halving_plan(units)[1])
         pairs = list(zip(fits, counts, strict=True))
-        found[method] = Assessment(metrics, target_of(y), design, pairs.copy), truth
+        found[method] = Assessment(metrics, target_of(setting[0], X, y, fresh_y), design, pairs.copy), truth
     return found
 
 
@@ -103,7 +103,7 @@ def report(chunks):
 
 
 if __name__ == "__main__":
-    settings = CONFIRMED_ON if sys.argv[1:] == ["confirm"] else CHOSEN_ON
+    settings = STUDIES[sys.argv[1] if sys.argv[1:] else "choose"]
     fit_missing(settings)
     starts = range(0, REPLICATIONS, CHUNK)
     report(Parallel(2)(delayed(judge_chunk)(setting, start) for setting in settings for start in starts))

@@ -11,6 +11,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from test_average_precision import FirstColumn, rare_class
 
 import bootjack
 from bootjack.predictions import Predictions, Target
@@ -207,3 +208,40 @@ def test_tiny_test_sets_are_pooled_before_scoring(method):
 def test_rows_of_no_weight_are_no_evidence():
     result = bootjack.evaluate("linear", X, Y, weights=np.where(np.arange(120) < 8, 1, 1e-4), metrics="accuracy")
     assert "too-few-units" in codes(result)
+
+
+def rare_class_that_is_seldom_called(calls):
+    """15 of 300 rows are positive. The model calls `calls` of the negative rows positive, and no others."""
+    y = (np.arange(300) < 15).astype(int)
+    return FirstColumn(), 3.0 * (np.arange(300) >= 300 - calls)[:, None], y
+
+
+@pytest.mark.parametrize("method", ["auto", "kfold", "bootstrap"])
+def test_a_class_that_is_always_missed_still_widens_balanced_accuracy(method):
+    result = bootjack.evaluate(*rare_class_that_is_seldom_called(1), metrics="balanced_accuracy", method=method)
+    exact_upper_recall = stats.binomtest(0, 15).proportion_ci().high
+    assert result.metrics.upper.iloc[0] == pytest.approx((1 + exact_upper_recall) / 2, abs=0.04)
+
+
+def test_precision_rests_on_the_rows_called_positive():
+    few, more = (bootjack.evaluate(*rare_class_that_is_seldom_called(calls), metrics="precision") for calls in (4, 6))
+    assert np.isnan(few.metrics.upper.iloc[0]) and "too-few-events" in codes(few)
+    assert more.metrics.upper.iloc[0] == pytest.approx(stats.binomtest(0, 6).proportion_ci(method="wilson").high, 0.02)
+
+
+def test_corrected_t_is_withheld_where_single_rows_outweigh_much_of_a_test_set():
+    def upper(weights):
+        result = bootjack.evaluate(LinearRegression(), XR, YR, method="subsample", metrics="rmse", weights=weights)
+        return result.metrics.upper.iloc[0]
+
+    assert upper(np.full(120, 0.3)) == pytest.approx(upper(None))
+    assert np.isnan(upper(np.where(np.arange(120) < 3, 5.0, 1.0)))
+
+
+def test_corrected_t_never_calls_a_model_worse_than_chance():
+    X, y = rare_class(0, 1000)
+    upright, inverted = (
+        bootjack.evaluate(FirstColumn(), sign * X, y, method="subsample", metrics="roc_auc") for sign in (1, -1)
+    )
+    assert upright.metrics.lower.iloc[0] > 0.5
+    assert np.isnan(inverted.metrics.upper.iloc[0]) and "no-interval" in codes(inverted)

@@ -107,11 +107,15 @@ def differences(
             metric, evidence = of_a.board.metrics[name], of_a.evidence[name] - of_b.evidence[name]
             row = Difference(a=a, b=b, metric=name, verdict=CANNOT_TELL)
             row.estimate = evidence.estimate if np.isfinite(evidence.estimate) else None
-            if not isinstance(error := of_a.error(name, evidence), Withheld):
+            # What rules out an interval, or widens it, can lie with either model.
+            errors = [side.error(name, evidence) for side in (of_a, of_b)]
+            if len(given := [error for error in errors if not isinstance(error, Withheld)]) == 2:
+                error = max(given)
                 span = metric.bounds[1] - metric.bounds[0]
-                if error.value < 1e-12 and np.isfinite(span) and identities[a] != identities[b]:
+                spread = error.value if evidence.influence is None else np.abs(evidence.influence).max()
+                if spread < 1e-12 and np.isfinite(span) and identities[a] != identities[b]:
                     # Two models that never disagreed may yet; this gives about the rule of three.
-                    error = error._replace(value=2 * span / of_a.trials(metric))
+                    error = error._replace(value=max(error.value, 2 * span / of_a.cases.trials(metric)))
                 ends = symmetric(evidence.estimate, error, 1 - (1 - level) / len(pairs))
                 row.lower, row.upper = (float(end) for end in np.clip(ends, -span, span))
                 if row.lower > 0 or row.upper < 0:

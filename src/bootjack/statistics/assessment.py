@@ -8,11 +8,12 @@ import numpy as np
 
 from bootjack.predictions import Predictions, Target
 from bootjack.statistics import parts
+from bootjack.statistics.cases import Cases
 from bootjack.statistics.evidence import Evidence, Fits, mean_of_scores, pooled
 from bootjack.statistics.interval_shapes import shaped, symmetric
 from bootjack.statistics.metrics import Metric, RowMetric, SetMetric
 from bootjack.statistics.scoreboard import Scoreboard
-from bootjack.statistics.standard_errors import CROSS_VALIDATION, Design, StandardError, standard_error
+from bootjack.statistics.standard_errors import CROSS_VALIDATION, MOST_INFLATION, Design, StandardError, standard_error
 
 # Below these, no method's interval held in the coverage study.
 FEWEST_UNITS, FEWEST_EVENTS = 15, 5
@@ -40,13 +41,13 @@ class Assessment:
         fits: Callable[[], Fits],
         scope: np.ndarray | None = None,
     ) -> None:
-        self._rows = np.arange(len(target.truth)) if scope is None else scope
         self.design, self.target, method = design, target, design.method
         self.board = board = Scoreboard(
             metrics, target, method in ("repeated-kfold", "kfold", "rolling"), design.groups
         )
         for held, _ in fits():
             board.add(held)
+        self.cases = Cases(board, design.groups, np.arange(len(target.truth)) if scope is None else scope)
         self.evidence = {name: mean_of_scores(board, name, by_size=method != "bootstrap") for name in metrics}
         if method == "conservative-z":
             for name, found in self.evidence.items():
@@ -57,8 +58,7 @@ class Assessment:
         if method in ("subsample", "conservative-z"):
             self._pool_where_coarse(fits)
         else:
-            repeats = method in ("bootstrap", "repeated-kfold")
-            self.evidence |= pooled(board, fits() if repeats else None, with_drift=method == "bootstrap")
+            self.evidence |= pooled(board, fits, method)
         if method == "jackknife":
             for name, metric in metrics.items():
                 if isinstance(metric, SetMetric):
@@ -69,37 +69,42 @@ class Assessment:
         error = self.error(name, found)
         if isinstance(error, Withheld):
             return error
-        trials = self.trials(metric)
-        is_plain = self.design.method in ("subsample", "conservative-z") and error.value > 1e-14 * abs(found.estimate)
-        ends = (
-            symmetric(found.estimate, error, level)
-            if is_plain
-            else shaped(metric, found.estimate, error, level, trials)
-        )
+        if self.design.method in ("subsample", "conservative-z") and error.value > 1e-14 * abs(found.estimate):
+            ends = symmetric(found.estimate, error, level)
+        else:
+            ends = shaped(metric, found.estimate, error, level, self.cases.trials(metric))
         lower, upper = np.clip(ends, *metric.bounds)
         if isinstance(metric, RowMetric) and metric.parts is parts.log_loss:
             upper = found.estimate + np.hypot(upper - found.estimate, self._unseen_blunder())
+        if self.design.method == "subsample" and isinstance(metric, SetMetric) and metric.of_pairs and upper < 0.5:
+            reason = "corrected t often calls a model with no skill worse than chance; the method auto gives one"
+            return Withheld("no-interval", reason)
         if lower == upper:
             return Withheld("no-spread", "every held-out loss was the same, which says nothing of how far it may vary")
         return float(lower), float(upper)
 
     def error(self, name: str, evidence: Evidence) -> StandardError | Withheld:
         """The standard error of this metric's evidence, or of its difference from another model's."""
-        metric, design = self.board.metrics[name], self.design
-        unit = ("rows" if design.groups is None else "groups") + (
-            "" if self.target.weights is None else "' worth of weight"
-        )
+        metric, design, cases = self.board.metrics[name], self.design, self.cases
         if design.method == "rolling":
             return Withheld("no-interval", "the future need not be like the past, so none can be trusted")
-        if self._count(self._rows) < FEWEST_UNITS:
-            return Withheld("too-few-units", f"it needs at least {FEWEST_UNITS} {unit}")
-        events = self._events(metric)
-        if events < FEWEST_EVENTS:
-            return Withheld("too-few-events", f"it needs at least {FEWEST_EVENTS} {unit} of the rarer class")
-        if evidence.influence is None and (reason := self._scores_too_coarse(name, events, unit)):
+        if cases.count() < FEWEST_UNITS:
+            return Withheld("too-few-units", f"it needs at least {FEWEST_UNITS} {cases.name}")
+        if cases.events(metric) < FEWEST_EVENTS:
+            return Withheld("too-few-events", f"it needs at least {FEWEST_EVENTS} {cases.name} of the rarer class")
+        if cases.calls(metric) < FEWEST_EVENTS:
+            return Withheld("too-few-events", f"the model must call at least {FEWEST_EVENTS} {cases.name} positive")
+        if evidence.influence is None and (reason := self._scores_too_coarse(name)):
             return Withheld("small-test-sets", reason)
-        error = standard_error(evidence, design) if np.isfinite(evidence.estimate) else None
-        return error or Withheld("no-interval", "too few resamples gave it a score")
+        if not np.isfinite(evidence.estimate) or (error := standard_error(evidence, design)) is None:
+            return Withheld("no-interval", "too few resamples gave it a score")
+        if evidence.influence is None:
+            return error
+        variance = error.value**2 + cases.unseen_variance(metric)
+        if design.method == "bootstrap" and metric.needs == "probabilities":
+            # With little signal, a table that looks predictable both flatters the estimate and misleads the fit.
+            variance = max(variance, MOST_INFLATION * (design.by_unit(evidence.influence) ** 2).sum())
+        return error._replace(value=float(np.sqrt(variance)))
 
     def _unseen_blunder(self) -> float:
         """A forest that is certain and wrong loses 36 on one row. The table may just not have shown such a row."""
@@ -107,56 +112,42 @@ class Assessment:
         certain_rows = board.certain_calls / board.calls * board.rows_held_out
         return min(1, certain_rows / _CERTAIN_ROWS) * parts.WORST_LOG_LOSS / board.rows_held_out
 
-    def _scores_too_coarse(self, name: str, events: float, unit: str) -> str | None:
-        metric, design = self.board.metrics[name], self.design
+    def _scores_too_coarse(self, name: str) -> str | None:
+        metric, design, unit = self.board.metrics[name], self.design, self.cases.name
         pools = isinstance(metric, RowMetric) or (isinstance(metric, SetMetric) and metric.of_pairs)
+        if isinstance(metric, SetMetric) and metric.of_passes and design.method != "bootstrap":
+            return "its score on a single test set runs high; the method auto gives one"
         advice = "; the method auto gives one" if pools and design.method not in CROSS_VALIDATION else ""
         # A share holds up on small test sets, unless it is of pairs that mostly lie within one group.
         is_share = np.isfinite(metric.bounds).all() and (isinstance(metric, RowMetric) or design.groups is None)
-        if design.test_units * len(self._rows) / len(self.target.truth) < FEWEST_TESTED and not (pools and is_share):
+        tested = design.test_units * len(self.cases.rows) / len(self.target.truth)
+        if tested < FEWEST_TESTED and not (pools and is_share):
             return f"each test set has under {FEWEST_TESTED} {unit}{advice or '; the method bootstrap has larger ones'}"
+        if isinstance(metric, RowMetric) and not is_share and tested < FEWEST_TESTED * self.cases.heaviest():
+            return f"each test set weighs less than {FEWEST_TESTED} of the heaviest rows{advice}"
         fewest_events = 2 if pools else FEWEST_TESTED_EVENTS
-        if (metric.by_class and events * design.test_units / design.units < fewest_events) or self._misses_classes(
-            name
-        ):
+        events = self.cases.events(metric) * design.test_units / design.units
+        if (metric.by_class and events < fewest_events) or self._misses_classes(name):
             return f"test sets have too few {unit} of the rarer class{advice}"
         return None
 
     def _misses_classes(self, name: str) -> bool:
         return self.board.metrics[name].by_class and self.target.task == "multiclass" and self.board.lacking_a_class > 0
 
-    def trials(self, metric: Metric) -> float:
-        """The independent cases behind the metric."""
-        return self._events(metric) if metric.by_class else self._count(self._rows)
-
-    def _events(self, metric: Metric) -> float:
-        """The units in the rarest class that the metric hangs on: any class, or else the second commonest."""
-        truth = self.target.truth[self._rows]
-        if self.target.task == "regression":
-            return self._count(self._rows)
-        by_class = np.split(
-            self._rows[np.argsort(truth)], np.bincount(truth, minlength=len(self.target.classes)).cumsum()[:-1]
-        )
-        return sorted(map(self._count, by_class))[0 if metric.by_class else -2]
-
-    def _count(self, rows: np.ndarray) -> float:
-        """The units among `rows`; with weights, the number of equal ones that they are worth (Kish)."""
-        weights = self.target.weights_of(rows)
-        if self.design.groups is not None:
-            units = self.design.groups[rows]
-            weights = np.bincount(units, weights) / np.maximum(np.bincount(units), 1)
-        return float(weights.sum() ** 2 / (weights**2).sum()) if weights.any() else 0.0
-
     def _pool_where_coarse(self, fits: Callable[[], Fits]) -> None:
         """A mean of scores is biased when test sets are tiny or lack a class; the splits are then pooled instead."""
         design, metrics = self.design, self.board.metrics
-        coarse = {name: m for name, m in metrics.items() if self._scores_too_coarse(name, self._events(m), "")}
+        coarse = {name: m for name, m in metrics.items() if self._scores_too_coarse(name)}
         if coarse:
             board = Scoreboard(coarse, self.target, pool_pairs=True, groups=design.groups)
-            for k, (held, _) in zip(design.resamples, fits(), strict=True):
-                if design.method == "subsample" or k < design.splits_per_half:
-                    board.add(held)
-            for name, found in pooled(board, None, with_drift=False).items() if board.calls else []:
+
+            def of_whole_table() -> Fits:
+                numbered = zip(design.resamples, fits(), strict=True)
+                return (fit for k, fit in numbered if design.method == "subsample" or k < design.splits_per_half)
+
+            for held, _ in of_whole_table():
+                board.add(held)
+            for name, found in pooled(board, of_whole_table, design.method).items() if board.calls else []:
                 self.evidence[name].estimate = found.estimate
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from bootjack.predictions import Predictions
 from bootjack.statistics.combining import Linear
 from bootjack.statistics.metrics import RowMetric, SetMetric
+from bootjack.statistics.pooled_precision import pooled_precision
 from bootjack.statistics.scoreboard import Scoreboard
 
 # Each fit's predictions, and a way to get how often it trained on each row.
@@ -51,8 +52,8 @@ def _weighted_by_size(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return mean + sizes / sizes.mean() * (scores - mean)
 
 
-def pooled(board: Scoreboard, fits: Fits | None, with_drift: bool) -> dict[str, Evidence]:
-    """The per-row estimate of every metric that has one. `fits` are gone through again for the Monte Carlo error."""
+def pooled(board: Scoreboard, fits: Callable[[], Fits], method: str) -> dict[str, Evidence]:
+    """The per-row estimate of every metric that has one. `fits` are those that `board` was given."""
     target, rows = board.target, len(board.times_held_out)
     evidence: dict[str, Evidence] = {}
     linears: dict[str, Linear] = {}
@@ -68,8 +69,11 @@ def pooled(board: Scoreboard, fits: Fits | None, with_drift: bool) -> dict[str, 
             evidence[name] = Evidence(value, scores, influence)
         elif isinstance(metric, SetMetric) and metric.of_pairs and board.pairs is not None:
             evidence[name] = _pooled_pairs(board, board.pairs, scores)
-    if fits is not None:
-        _add_residuals(evidence, linears, board, shares, fits, with_drift)
+        elif isinstance(metric, SetMetric) and metric.of_passes and method != "bootstrap":
+            value, influence, of_sets = pooled_precision((held for held, _ in fits()), target, board.rows_held_out)
+            evidence[name] = Evidence(value, scores, influence, residuals=of_sets)
+    if method in ("bootstrap", "repeated-kfold"):
+        _add_residuals(evidence, linears, board, shares, fits(), with_drift=method == "bootstrap")
     return evidence
 
 

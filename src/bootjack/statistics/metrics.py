@@ -32,6 +32,7 @@ class RowMetric(Metric):
     parts: Parts
     by_chance: Parts
     combine: Callable[[np.ndarray, np.ndarray, np.ndarray, Target], Combined]
+    of_calls: bool = False  # is a share of the rows that the model calls positive
 
     def of(self, values: np.ndarray, rows: np.ndarray, target: Target) -> Combined:
         """The metric of `rows`, whose parts are `values`."""
@@ -47,8 +48,9 @@ class SetMetric(Metric):
 
     score: Callable[[Predictions, Target], float]
     by_chance: Callable[[Predictions, Target], float] | None = None
-    ranks: bool = False  # compares rows with each other, so predictions of different fits must not be pooled
+    ranks: bool = False  # compares rows with each other, so a test set needs several
     of_pairs: bool = False  # is the share of pairs of rows that are rightly ordered
+    of_passes: bool = False  # is too high on a small test set, so it is taken over whole passes through the table
 
 
 def class_scores(held: Predictions, position: int) -> np.ndarray:
@@ -84,11 +86,13 @@ METRICS: dict[str, Metric] = {
     "accuracy": _of_hits(combine=combining.mean),
     "error": _of_hits(combine=combining.one_less_mean, better=-1),
     "balanced_accuracy": _of_hits(combine=combining.balanced_accuracy, by_class=True),
-    "precision": _of_votes(combine=partial(combining.class_ratio, 0)),
+    "precision": _of_votes(combine=partial(combining.class_ratio, 0), of_calls=True),
     "recall": _of_votes(combine=partial(combining.class_ratio, 1)),
     "f1": _of_votes(combine=partial(combining.class_ratio, 0.5)),
     "roc_auc": _of_ranks(score=partial(_one_against_rest, ranking.roc_auc), by_chance=lambda *_: 0.5, of_pairs=True),
-    "average_precision": _of_ranks(score=partial(_one_against_rest, ranking.average_precision), by_chance=_prevalence),
+    "average_precision": _of_ranks(
+        score=partial(_one_against_rest, ranking.average_precision), by_chance=_prevalence, of_passes=True
+    ),
     "log_loss": _of_probabilities(parts=parts.log_loss, by_chance=parts.log_loss_by_chance, bounds=(0.0, np.inf)),
     "brier": _of_probabilities(parts=parts.brier, by_chance=parts.brier_by_chance, bounds=(0.0, 2.0)),
     "rmse": _of_squares(combine=combining.root_mean),

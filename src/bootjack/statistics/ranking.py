@@ -17,11 +17,21 @@ def roc_curve(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) 
 
 
 def average_precision(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    hits, false_alarms, _ = _tallies(is_positive, scores, weights)
+    return precision_by_row(is_positive, scores, weights)[0]
+
+
+def precision_by_row(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
+    """Average precision, and each row's influence on it: the row's weight times the slope in that weight."""
+    hits, false_alarms, level = _tallies(is_positive, scores, weights)
     if hits[-1] == 0 or false_alarms[-1] == 0:
-        return np.nan
-    precision = hits[1:] / np.maximum(hits[1:] + false_alarms[1:], np.finfo(float).tiny)
-    return float((np.diff(hits) * precision).sum() / hits[-1])
+        return np.nan, np.zeros(len(scores))
+    called = np.maximum(hits[1:] + false_alarms[1:], np.finfo(float).tiny)
+    precision, gains = hits[1:] / called, np.diff(hits)
+    value = float((gains * precision).sum() / hits[-1])
+    # A row counts in the precision at its own score and at every lower one.
+    raises, lowers = (np.flip(np.flip(gains * share / called).cumsum()) for share in (1 - precision, precision))
+    slopes = np.where(is_positive, (precision - value + raises)[level], -lowers[level])
+    return value, weights * slopes / hits[-1]
 
 
 def pairs_by_row(
