@@ -276,6 +276,7 @@ def test_a_repeated_question_is_answered_without_the_libraries_and_as_they_would
 
     study = [*study, "penguins.csv", "--target", "sex", "--model", "linear", "--resamples", 10, "--json"]
     cli(*study)
+    assert cli(*study, "--refresh").json["fits"]["cached"] == 0
     Path("p.csv").unlink(missing_ok=True)
     copied = run_command(*study, PYTHONPROFILEIMPORTTIME="1")
     assert ("sklearn" in copied.stderr, Path("p.csv").exists()) == (False, "predict" in study)

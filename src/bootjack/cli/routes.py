@@ -74,7 +74,7 @@ def demo(studies: list[AnyStudy]) -> list[Summary]:
 
 def _run_single(study: AnyStudy) -> Summary:
     with Store(study.store) as store:
-        if (question := question_of(study)) and (answer := recall(store, question)):
+        if (question := question_of(study)) and not study.refresh and (answer := recall(store, question)):
             return answer
         from bootjack.stages.chain import run_here
         from bootjack.stages.load import load_study

@@ -34,7 +34,7 @@ _LIBRARIES = {
 def question_of(study: AnyStudy) -> str | None:
     """A name for all that the answer depends on; None if that cannot be known here."""
     models = [spec.model for spec in study.models.values()] if isinstance(study, ComparisonStudy) else [study.model]
-    if study.refresh or study.report or is_remote(study.store or "") or ":" in "".join([*models, *study.metrics]):
+    if study.report or is_remote(study.store or "") or ":" in "".join([*models, *study.metrics]):
         return None
     try:
         sources = [_content(source) for source in (study.data, getattr(study, "new", None)) if source is not None]
@@ -44,7 +44,8 @@ def question_of(study: AnyStudy) -> str | None:
         code = [path.read_bytes() for path in sorted(Path(__file__).parent.parent.rglob("*.py"))]
     except (OSError, ValueError, metadata.PackageNotFoundError):
         return None
-    return digest(type(study).__name__, repr(study.model_dump()), sources, libraries, platform.python_version(), code)
+    settings = repr(study.model_dump(exclude={"refresh"}))
+    return digest(type(study).__name__, settings, sources, libraries, platform.python_version(), code)
 
 
 def remember(store: Store, question: str, manifest: AnyManifest) -> None:
@@ -92,6 +93,7 @@ def _state(store: Store, manifest: AnyManifest) -> str:
 def _copied(store: Store, manifest: AnyManifest) -> Summary:
     summary, earlier = manifest.summary, manifest.summary.run
     manifest.created = datetime.now(UTC)
+    manifest.study = manifest.study.model_copy(update={"refresh": False})
     summary.run = new_run_id(manifest.created)
     summary.fits = FitCounts(planned=summary.fits.planned, cached=summary.fits.planned)
     for name in store.files.names(f"runs/{earlier}"):
