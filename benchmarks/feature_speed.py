@@ -92,7 +92,7 @@ def whole_commands(folder, quick):
     def command(*arguments):
         return partial(whole_command, arguments, folder)
 
-    many = Path(folder, "many")
+    many, others = Path(folder, "many"), iter(["f1", "recall", "precision", "brier", "error"])
     whole_command(["evaluate", WORKED, "--store", many], folder)
     [first] = (many / "runs").iterdir()
     for number in range(999):
@@ -103,7 +103,9 @@ def whole_commands(folder, quick):
                 whole_command, ["-c", PLAIN_SCRIPT], folder, program=sys.executable
             ),
             "`bootjack evaluate` of the same": command("evaluate", WORKED, "--refresh"),
-            "The same, all cached": command("evaluate", WORKED),
+            "The same again, all cached": command("evaluate", WORKED),
+            "The same with another metric, all cached": lambda: command("evaluate", WORKED, "--metric", next(others))(),
+            "The same, fitted as a flow on an embedded server": command("evaluate", WORKED, "--refresh", "--prefect"),
             "`runs`, with 1,000 stored": command("runs", "--store", many),
             "`show latest`, with 1,000 stored": command("show", "latest", "--store", many),
             "`--help`": command("--help"),
