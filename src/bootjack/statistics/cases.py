@@ -1,5 +1,7 @@
 """How many independent cases a metric rests on."""
 
+from functools import cached_property
+
 import numpy as np
 
 from bootjack.statistics import parts
@@ -29,7 +31,7 @@ class Cases:
         """The units in the rarest class that the metric hangs on: any class, or else the second commonest."""
         if self._target.task == "regression":
             return self.count()
-        return sorted(map(self.count, self._by_class(self.rows)))[0 if metric.by_class else -2]
+        return sorted(self._class_counts)[0 if metric.by_class else -2]
 
     def calls(self, metric: Metric) -> float:
         """For the precision of one class, the units that a typical fit calls positive; otherwise infinity."""
@@ -49,8 +51,7 @@ class Cases:
         """What a small class could add to the variance, though its rows happened to show none of it."""
         if isinstance(metric, SetMetric) and metric.of_passes:
             # One positive row at the very top of the order would add this much to average precision.
-            classes = self._by_class(self.rows)
-            steps = np.array([1 / self.count(classes[position]) for position in ranked_classes(self._target)])
+            steps = np.array([1 / self._class_counts[position] for position in ranked_classes(self._target)])
             return float(np.mean(steps**2) / len(steps))
         if not (isinstance(metric, RowMetric) and metric.by_class):
             return 0.0
@@ -66,6 +67,10 @@ class Cases:
                 padded = (count * recall + 2) / (count + 4)
                 added.append((padded * (1 - padded) - recall * (1 - recall)) / count)
         return float(np.mean(added) / len(added))
+
+    @cached_property
+    def _class_counts(self) -> list[float]:
+        return [self.count(own) for own in self._by_class(self.rows)]
 
     def _by_class(self, rows: np.ndarray) -> list[np.ndarray]:
         truth = self._target.truth[rows]

@@ -17,21 +17,30 @@ def roc_curve(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) 
 
 
 def average_precision(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    return precision_by_row(is_positive, scores, weights)[0]
+    hits, false_alarms, _ = _tallies(is_positive, scores, weights)
+    return _precisions(hits, false_alarms)[0]
 
 
 def precision_by_row(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
     """Average precision, and each row's influence on it: the row's weight times the slope in that weight."""
     hits, false_alarms, level = _tallies(is_positive, scores, weights)
-    if hits[-1] == 0 or false_alarms[-1] == 0:
-        return np.nan, np.zeros(len(scores))
-    called = np.maximum(hits[1:] + false_alarms[1:], np.finfo(float).tiny)
-    precision, gains = hits[1:] / called, np.diff(hits)
-    value = float((gains * precision).sum() / hits[-1])
+    value, precision, called = _precisions(hits, false_alarms)
+    if np.isnan(value):
+        return value, np.zeros(len(scores))
+    gains = np.diff(hits)
     # A row counts in the precision at its own score and at every lower one.
     raises, lowers = (np.flip(np.flip(gains * share / called).cumsum()) for share in (1 - precision, precision))
     slopes = np.where(is_positive, (precision - value + raises)[level], -lowers[level])
     return value, weights * slopes / hits[-1]
+
+
+def _precisions(hits: np.ndarray, false_alarms: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """Average precision, then the precision and the weight called positive at each distinct score."""
+    called = np.maximum(hits[1:] + false_alarms[1:], np.finfo(float).tiny)
+    precision = hits[1:] / called
+    if hits[-1] == 0 or false_alarms[-1] == 0:
+        return np.nan, precision, called
+    return float((np.diff(hits) * precision).sum() / hits[-1]), precision, called
 
 
 def pairs_by_row(
