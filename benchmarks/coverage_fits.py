@@ -76,7 +76,7 @@ def replicate(setting, replication):
         counts["conservative-z"] = splits * (1 + 2 * halvings)
     resamples = {method: list(draw(method, count, replication, rows, groups)) for method, count in counts.items()}
     seeds = [model_seed(replication, k) for k in range(max(counts.values()))]
-    fits = {method: list(map(fitter, drawn, seeds)) for method, drawn in resamples.items()}
+    fits = {method: list(map(fitter, drawn, seeds, strict=False)) for method, drawn in resamples.items()}
 
     def truth(train, seed):
         held = fitter.fit_predict(train, np.arange(rows, rows + FRESH_ROWS), seed)

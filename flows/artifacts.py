@@ -12,6 +12,8 @@ from prefect import artifacts
 from bootjack.records import ComparisonSummary, Summary
 from bootjack.store.runs import AnyManifest
 from bootjack.store.store import Store
+lazy from bootjack.reports.drawing import as_data_uri
+lazy from bootjack.reports.exhibits import Exhibits
 
 _PROGRESS_SECONDS = 2
 
@@ -60,8 +62,6 @@ def publish_tables(summary: Summary) -> None:
 
 
 def publish_plots(store: Store, manifest: AnyManifest) -> None:
-    from bootjack.reports.drawing import as_data_uri
-    from bootjack.reports.exhibits import Exhibits
 
     for plot in Exhibits(store, manifest).plots():
         if plot.is_key:

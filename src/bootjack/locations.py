@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+lazy from pyarrow import ArrowException, fs
+
 from bootjack.errors import InputError, one_line, safe_cause
 
 _S3 = re.compile(r"s3://[\w.-]+(/[^?]*)?")
@@ -35,7 +37,6 @@ def store_location(given: str | None) -> str:
 
 def filesystem_of(location: str) -> tuple[Any, str]:
     """The filesystem, and the location as a path in it."""
-    from pyarrow import ArrowException, fs
 
     if not is_remote(location):
         return fs.LocalFileSystem(), location

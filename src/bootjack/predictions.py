@@ -38,7 +38,7 @@ class Predictions:
     decision: np.ndarray | None = None  # high for the second of two classes, when there are no probabilities
     remarks: dict[str, list[str]] = field(default_factory=dict)  # note code -> details
 
-    def of_rows(self, chosen: np.ndarray) -> "Predictions":
+    def of_rows(self, chosen: np.ndarray) -> Predictions:
         """`chosen` is a mask over `rows`, or positions in it."""
         outputs = (None if output is None else output[chosen] for output in (self.probabilities, self.decision))
         return Predictions(self.rows[chosen], self.predicted[chosen], next(outputs), next(outputs))

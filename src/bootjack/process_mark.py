@@ -23,7 +23,7 @@ class ProcessMark(NamedTuple):
     started: str
 
     @classmethod
-    def own(cls) -> "ProcessMark":
+    def own(cls) -> ProcessMark:
         process = psutil.Process()
         return cls(_machine(), str(process.pid), f"{process.create_time():.0f}")
 

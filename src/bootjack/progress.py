@@ -5,6 +5,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
 _QUIET_SECONDS = 0.5
 
 
@@ -14,8 +17,6 @@ def progress_bar(total: int) -> Iterator[Callable[[int], None]]:
     if not total or sys.stderr is None or not sys.stderr.isatty():
         yield lambda fits: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     bar = Progress(
         "Fitting",

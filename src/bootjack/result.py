@@ -5,11 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+lazy from matplotlib.figure import Figure
 
 from bootjack.anchoring import check_report_file
 from bootjack.errors import InputError, unknown
@@ -24,9 +25,9 @@ from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import AnyManifest, run_path
 from bootjack.store.store import Store
 from bootjack.wording.account import plain_report
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from bootjack.reports.drawing import as_figure
+lazy from bootjack.reports.exhibits import Exhibits
+lazy from bootjack.reports.html import render
 
 
 class _Result(ABC):
@@ -50,10 +51,8 @@ class _Result(ABC):
         index = ["metric", "value", "model"][: 2 + (len(runs) > 1)]
         return table.set_index(index)[["rows", "estimate", "lower", "upper"]].astype(float).astype({"rows": int})
 
-    def plot(self, kind: str | None = None) -> "Figure":
+    def plot(self, kind: str | None = None) -> Figure:
         """The report's plots on one matplotlib figure, or those of one kind, such as "roc"."""
-        from bootjack.reports.drawing import as_figure
-        from bootjack.reports.exhibits import Exhibits
 
         plots = Exhibits(self._store, self._record).plots()
         if not (chosen := [plot for plot in plots if kind in (None, plot.kind)]):
@@ -77,7 +76,6 @@ class _Result(ABC):
         return plain_report(self._summary)
 
     def _repr_html_(self) -> str:
-        from bootjack.reports.html import render
 
         return render("notebook.html", self._summary)
 

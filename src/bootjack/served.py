@@ -45,6 +45,6 @@ def find_served() -> str | None:
     """The address of a running `bootjack serve`. Once that has ended, its port may be anyone's."""
     try:
         served = _Served.model_validate_json((serve_folder() / "server.json").read_text())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return served.address if served.process.is_alive() else None

@@ -229,7 +229,7 @@ def with_baseline(models: Mapping[str, Any], default: Any) -> dict[str, Any]:
     return others | {BASELINE: models.get(BASELINE, default)}
 
 
-def build_study(kind: type[S], settings: Mapping[str, Any]) -> S:
+def build_study[S: BaseStudy](kind: type[S], settings: Mapping[str, Any]) -> S:
     """A validated study; a setting of None takes its default."""
     settings = {key: value for key, value in settings.items() if value is not None}
     data = settings.get("data")

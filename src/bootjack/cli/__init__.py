@@ -1,1 +1,1 @@
-"""The command line. Heavy libraries are imported inside the commands, to keep --help quick."""
+"""The command line. Heavy libraries are imported lazily, to keep --help quick."""

@@ -14,6 +14,15 @@ import click
 from bootjack import __version__
 from bootjack.cli import flags
 from bootjack.errors import InputError
+lazy from bootjack.cli import output, routes, stored, studies
+lazy from bootjack.launch.serve import serve as serve_studies
+lazy from bootjack.locations import absolute, store_location
+lazy from bootjack.store.prune import prune as prune_store
+lazy from bootjack.store.runs import all_manifests
+lazy from bootjack.store.store import Store
+lazy from bootjack.study import ComparisonStudy, PredictionStudy, Study
+lazy from bootjack.study_file import read_nightly_study
+lazy from bootjack.wording.text import printable
 
 BAD_INPUT, ALARM, INCOMPLETE, INTERRUPTED = 2, 3, 4, 130
 
@@ -37,7 +46,6 @@ def evaluate(**given: Any) -> int:
     DATA is a CSV or Parquet file, a study file (.yaml), package.module:function returning a DataFrame,
     make_classification or make_regression. Flags override a study file.
     """
-    from bootjack.study import Study
 
     return _run_study(Study, **given)
 
@@ -58,7 +66,6 @@ def predict(**given: Any) -> int:
 
     DATA is the training table or a study file, as for evaluate.
     """
-    from bootjack.study import PredictionStudy
 
     return _run_study(PredictionStudy, **given)
 
@@ -74,13 +81,11 @@ def compare(**given: Any) -> int:
 
     DATA is as for evaluate. Give a model a parameter by its label: --model deep=xgboost --param deep:max_depth=9
     """
-    from bootjack.study import ComparisonStudy
 
     return _run_study(ComparisonStudy, **given)
 
 
 def _run_study(kind: Any, data: str, dry_run: bool, prefect: bool, as_json: bool, **given: Any) -> int:
-    from bootjack.cli import output, routes, studies
 
     study = studies.study_from(kind, data, given)
     with output.stdout_reserved():
@@ -103,7 +108,6 @@ def rerun(run: str, store: str | None, prefect: bool, as_json: bool, **overrides
 
     RUN is an id, the start or end of one, or `latest`.
     """
-    from bootjack.cli import output, routes
 
     with output.stdout_reserved():
         summaries = routes.rerun(run, store, prefect, **overrides)
@@ -126,9 +130,6 @@ def nightly(study: str, set_reference: bool, store: str | None, prefect: bool, a
 
     The exit status is 3 if the model has got worse, or a metric is past its floor.
     """
-    from bootjack.cli import output, routes
-    from bootjack.locations import absolute, store_location
-    from bootjack.study_file import read_nightly_study
 
     overrides["report"] = overrides["report"] and absolute(overrides["report"], Path.cwd())
     store = read_nightly_study(study, store=store and store_location(store)).study.store
@@ -147,15 +148,11 @@ def serve(files: tuple[str, ...], port: int, store: str | None) -> None:
 
     With PREFECT_API_URL set, that server is used instead.
     """
-    from bootjack.cli import studies
-    from bootjack.locations import store_location
-    from bootjack.wording.text import printable
 
     os.environ["BOOTJACK_STORE"] = store = store_location(store)  # for every run that names none
     nightly_studies = studies.nightly_studies(files)
-    from bootjack.launch.serve import serve
 
-    serve(nightly_studies, store, port, lambda line: click.echo(printable(line)))
+    serve_studies(nightly_studies, store, port, lambda line: click.echo(printable(line)))
 
 
 @cli.command()
@@ -170,13 +167,9 @@ def prune(days: float, dry_run: bool, store: str | None, as_json: bool) -> None:
 
     Histories, references, each study's last nights and running jobs are kept, with all that they need.
     """
-    from bootjack.cli import output
-    from bootjack.locations import store_location
-    from bootjack.store.prune import prune
-    from bootjack.store.store import Store
 
     with Store(store_location(store)) as opened:
-        output.print_pruned(prune(opened, days, dry_run=dry_run), as_json)
+        output.print_pruned(prune_store(opened, days, dry_run=dry_run), as_json)
 
 
 @cli.command()
@@ -184,10 +177,6 @@ def prune(days: float, dry_run: bool, store: str | None, as_json: bool) -> None:
 @flags.as_json
 def runs(store: str | None, as_json: bool) -> None:
     """List the stored runs, newest first."""
-    from bootjack.cli import output
-    from bootjack.locations import store_location
-    from bootjack.store.runs import all_manifests
-    from bootjack.store.store import Store
 
     opened = Store(store_location(store))
     output.print_runs(all_manifests(opened), str(opened.location), as_json)
@@ -203,7 +192,6 @@ def show(run: str, by: str | None, store: str | None, as_json: bool) -> None:
 
     RUN is an id, the start or end of one, or `latest`.
     """
-    from bootjack.cli import output, stored
 
     output.print_outcomes([stored.opened_run(run, store, by)[1].summary], as_json, store)
 
@@ -219,7 +207,6 @@ def report(run: str, file: str | None, by: str | None, store: str | None, as_jso
 
     RUN is an id, the start or end of one, or `latest`.
     """
-    from bootjack.cli import output, stored
 
     output.print_report(stored.reported(run, store, by, file), as_json)
 
@@ -230,7 +217,6 @@ def report(run: str, file: str | None, by: str | None, store: str | None, as_jso
 @flags.as_json
 def demo(as_json: bool, **given: Any) -> int:
     """Run three worked examples as Prefect flows."""
-    from bootjack.cli import output, routes, stored, studies
 
     with output.stdout_reserved():
         summaries = routes.demo(studies.demo_studies(given))
@@ -255,8 +241,6 @@ def main() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except (InputError, click.ClickException) as error:
-        from bootjack.wording.text import printable
-
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         click.echo(printable(message), err=True)
         sys.exit(BAD_INPUT)

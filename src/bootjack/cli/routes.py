@@ -11,11 +11,15 @@ from bootjack.store.runs import find_run, read_manifest
 from bootjack.store.store import Store
 from bootjack.study import AnyStudy, is_import_path
 from bootjack.study_file import read_nightly_study
+lazy from bootjack.launch import connection, flows
+lazy from bootjack.stages.chain import run_here
+lazy from bootjack.stages.dry_run import dry_runs
+lazy from bootjack.stages.load import load_study
+lazy from bootjack.stages.nightly import load_night
+lazy from bootjack.stages.reopen import load_rerun
 
 
 def dry_run(study: AnyStudy) -> list[DryRun]:
-    from bootjack.stages.dry_run import dry_runs
-    from bootjack.stages.load import load_study
 
     jobs = [load_study(single, Store(study.store), write=False) for single in study.expanded()]
     return [plan for job in jobs for plan in dry_runs(job)]
@@ -24,8 +28,6 @@ def dry_run(study: AnyStudy) -> list[DryRun]:
 def run_study(study: AnyStudy, prefect: bool) -> list[Summary]:
     if not _as_flow(prefect):
         return [_run_single(single) for single in study.expanded()]
-    from bootjack.launch import connection, flows
-    from bootjack.stages.load import load_study
 
     # A typo should not wait for a server to start. A loader may be costly, so it is called only once.
     sources = [study.data, getattr(study, "new", None)]
@@ -37,14 +39,11 @@ def run_study(study: AnyStudy, prefect: bool) -> list[Summary]:
 
 
 def rerun(run: str, location: str | None, prefect: bool, **overrides: Any) -> list[Summary]:
-    from bootjack.stages.chain import run_here
-    from bootjack.stages.reopen import load_rerun
 
     with Store(store_location(location)) as store:
         if not _as_flow(prefect):
             return [run_here(load_rerun(store, run, **overrides))]
         found = find_run(store, run).summary.run
-    from bootjack.launch import flows
 
     with flows.connected() as launcher:
         return launcher.rerun(found, store.location, **overrides)
@@ -53,12 +52,8 @@ def rerun(run: str, location: str | None, prefect: bool, **overrides: Any) -> li
 def nightly(file: str, set_reference: bool, prefect: bool, **overrides: Any) -> list[Summary]:
     study = read_nightly_study(file, **overrides)
     if _as_flow(prefect):
-        from bootjack.launch import flows
-
         with flows.connected() as launcher:
             return launcher.nightly(str(study.file), set_reference, **overrides)
-    from bootjack.stages.chain import run_here
-    from bootjack.stages.nightly import load_night
 
     with Store(study.study.store) as store:
         job = load_night(study, store, set_reference)
@@ -66,7 +61,6 @@ def nightly(file: str, set_reference: bool, prefect: bool, **overrides: Any) -> 
 
 
 def demo(studies: list[AnyStudy]) -> list[Summary]:
-    from bootjack.launch import flows
 
     with flows.connected() as launcher:
         return [summary for study in studies for summary in launcher.study(study)]
@@ -76,8 +70,6 @@ def _run_single(study: AnyStudy) -> Summary:
     with Store(study.store) as store:
         if (question := question_of(study)) and not study.refresh and (answer := recall(store, question)):
             return answer
-        from bootjack.stages.chain import run_here
-        from bootjack.stages.load import load_study
 
         summary = run_here(job := load_study(study, store))
         if question and question == question_of(study):  # the file may have changed while it was read

@@ -7,15 +7,14 @@ from bootjack.locations import absolute, store_location
 from bootjack.records import Summary
 from bootjack.store.runs import AnyManifest, find_run, manifests_of
 from bootjack.store.store import Store
+lazy from bootjack.stages.report import add_subgroups, write_report
+lazy from bootjack.stages.subgroups import scorable
 
 
 def opened_run(run: str, location: str | None, by: str | None) -> tuple[Store, AnyManifest]:
     store = Store(store_location(location))
     manifest = find_run(store, run)
     if by is not None:
-        from bootjack.stages.report import add_subgroups
-        from bootjack.stages.subgroups import scorable
-
         members = manifests_of(store, manifest).items()
         scored = {model: own for model, own in members if own.summary.is_scored or own.summary.command == "predict"}
         add_subgroups(manifest, {model: scorable(store, own) for model, own in scored.items()}, by)
@@ -23,7 +22,6 @@ def opened_run(run: str, location: str | None, by: str | None) -> tuple[Store, A
 
 
 def reported(run: str, location: str | None, by: str | None = None, file: str | None = None) -> Summary:
-    from bootjack.stages.report import write_report
 
     if file is not None:
         check_report_file(file)

@@ -6,13 +6,24 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+lazy import httpx
+lazy from prefect.client.orchestration import get_client
+lazy from prefect.events.worker import EventsWorker
+lazy from prefect.logging.handlers import APILogWorker
+lazy from prefect.settings import (
+    PREFECT_API_AUTH_STRING,
+    PREFECT_API_URL,
+    PREFECT_CLIENT_MAX_RETRIES,
+    get_current_settings,
+    temporary_settings,
+)
+
 from bootjack.errors import InputError
 from bootjack.launch.server import Server
 from bootjack.served import find_served, served_password
 
 
 def has_configured_server() -> bool:
-    from prefect.settings import get_current_settings
 
     return bool(get_current_settings().api.url)
 
@@ -41,7 +52,6 @@ def any_server() -> Iterator[bool]:
 
 
 def client_of(address: str, password: str) -> AbstractContextManager[Any]:
-    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
     return temporary_settings({PREFECT_API_URL: f"{address}/api", PREFECT_API_AUTH_STRING: password})
 
@@ -52,24 +62,19 @@ def check_connection() -> None:
 
 
 def connection_problem() -> str | None:
-    import httpx
-    from prefect.client.orchestration import get_client
-    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
     try:
         with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}), get_client(sync_client=True) as client:
             client.read_flows(limit=1)
     except httpx.HTTPStatusError as error:
         return f"it answers {error.response.status_code} {error.response.reason_phrase}"
-    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, ValueError):
+    except httpx.HTTPError, httpx.InvalidURL, RuntimeError, ValueError:
         return "it does not answer"  # the error would quote the address, which may hold a password
     return None
 
 
 def drain_clients() -> None:
     """Logs and events are sent in the background; left to exit time, they would wait on a stopped server."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
 
     APILogWorker.drain_all(timeout=5)
     EventsWorker.drain_all(timeout=5)

@@ -5,9 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+lazy from prefect.client.orchestration import get_client
+lazy from prefect.client.schemas import filters
+
 from bootjack.launch.connection import any_server
 from bootjack.records import Summary
 from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy
+lazy from bootjack.flows.chain import RunFailedError
+lazy from bootjack.flows.compare import compare
+lazy from bootjack.flows.evaluate import evaluate
+lazy from bootjack.flows.nightly import nightly
+lazy from bootjack.flows.predict import predict
+lazy from bootjack.flows.rerun import rerun
+lazy from bootjack.tasks.handles import latest_closing_task
 
 _RECORD_SECONDS = 30
 
@@ -19,9 +29,6 @@ class Flows:
         self._embedded = embedded
 
     def study(self, study: AnyStudy) -> list[Summary]:
-        from bootjack.flows.compare import compare
-        from bootjack.flows.evaluate import evaluate
-        from bootjack.flows.predict import predict
 
         if isinstance(study, PredictionStudy):
             return self._summaries(predict(study, return_state=True))
@@ -30,17 +37,14 @@ class Flows:
         return self._summaries(evaluate(study, return_state=True))
 
     def rerun(self, run: str, store: str | None, **overrides: Any) -> list[Summary]:
-        from bootjack.flows.rerun import rerun
 
         return self._summaries(rerun(run, store, **overrides, return_state=True))
 
     def nightly(self, file: str, set_reference: bool, **overrides: Any) -> list[Summary]:
-        from bootjack.flows.nightly import nightly
 
         return self._summaries(nightly(file, set_reference, **overrides, return_state=True))
 
     def _summaries(self, state: Any) -> list[Summary]:
-        from bootjack.flows.chain import RunFailedError
 
         try:
             result = state.result()
@@ -60,10 +64,6 @@ def connected() -> Iterator[Flows]:
 
 def _await_task_records() -> None:
     """The server records tasks some time after they end, and would drop the rest if stopped now."""
-    from prefect.client.orchestration import get_client
-    from prefect.client.schemas import filters
-
-    from bootjack.tasks.handles import latest_closing_task
 
     # Records are taken in order, so the last task's stands for all.
     last = filters.TaskRunFilter(id=filters.TaskRunFilterId(any_=list(latest_closing_task)))

@@ -15,6 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+lazy import uvicorn
+lazy from prefect.server.api.server import create_app
+
 from bootjack.errors import InputError
 
 _HOST, _START_SECONDS = "127.0.0.1", 180
@@ -84,8 +87,6 @@ class Server:
 
 
 def _serve(port: int, kind: str) -> None:
-    import uvicorn
-    from prefect.server.api.server import create_app
 
     def stop_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)  # returns when the parent lets go or dies

@@ -92,7 +92,7 @@ def _read_own_module(spec: ModuleSpec, path: Path, found: Dependencies) -> list[
     try:
         content = path.read_bytes()
         tree = ast.parse(content if path.suffix == ".py" else "")
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         found.doubt = f"uses {spec.name}, whose source cannot be read"
         return []
     found.sources[spec.name] = digest(content)

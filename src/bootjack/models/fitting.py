@@ -20,6 +20,7 @@ from bootjack.models.preparation import NumericTable, take_rows
 from bootjack.models.resolve import Model
 from bootjack.predictions import Predictions, Target
 from bootjack.resampling.resample import Resample, Whole
+lazy from bootjack.models.lean_xgboost import lean_twin
 
 # A user's model first gets the data as they are, so the fit equals the user's own wherever that works.
 # Tags cannot say what a Pipeline or a wrapper accepts; a refusal in these words earns it the remedy.
@@ -49,11 +50,8 @@ class Fitter:
         use_one_thread(self.estimator)
         self._template = self.estimator, unseeded_parts(self.estimator)
         self._template_for_arrays = self._template
-        if library_of(self.estimator) == "xgboost":
-            from bootjack.models.lean_xgboost import lean_twin  # other models do not import XGBoost
-
-            if (twin := lean_twin(self.estimator)) is not None:
-                self._template_for_arrays = twin, [twin] if twin.random_state is None else []
+        if library_of(self.estimator) == "xgboost" and (twin := lean_twin(self.estimator)) is not None:
+            self._template_for_arrays = twin, [twin] if twin.random_state is None else []
         parts = list(parts_of(self.estimator))
         # A resample of unequal groups can have more rows than the table.
         self._validates = bool(validating_parts(self.estimator, sys.maxsize)[0])

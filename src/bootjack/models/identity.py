@@ -133,7 +133,7 @@ class _ModelDigest(Digest):
         """Adds a value that may refer to itself, which takes pickle's memo."""
         try:
             self.add(value)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             self.fast = False
             try:
                 self.add(value)

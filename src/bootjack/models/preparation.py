@@ -26,7 +26,7 @@ class NumericTable:
     has_gaps: bool
 
     @classmethod
-    def of(cls, X: Any) -> "NumericTable":
+    def of(cls, X: Any) -> NumericTable:
         if sparse.issparse(X):
             return cls(X, np.empty((X.shape[0], 0)), bool(np.isnan(X.data).any()))
         if X.ndim > 2:

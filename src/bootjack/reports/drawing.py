@@ -11,6 +11,7 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+lazy from matplotlib import pyplot
 
 from bootjack.wording.text import printable
 
@@ -54,7 +55,6 @@ def as_data_uri(plot: Plot) -> str:
 
 def as_figure(plots: Sequence[Plot]) -> Figure:
     """Side by side, on a figure of pyplot's, which a notebook or `plt.show()` displays."""
-    from matplotlib import pyplot
 
     across = min(2, len(plots))
     heights = [max(plot.height for plot in plots[at : at + across]) + 0.3 for at in range(0, len(plots), across)]

@@ -19,7 +19,7 @@ class Resample:
     unused: np.ndarray  # neither trained on nor held out
 
     @classmethod
-    def from_counts(cls, counts: np.ndarray) -> "Resample":
+    def from_counts(cls, counts: np.ndarray) -> Resample:
         """A count of UNUSED leaves the row out altogether."""
         positions = np.arange(len(counts), dtype=np.int32)
         repeated = np.repeat(positions, np.maximum(counts - 1, 0))

@@ -94,7 +94,7 @@ def _own_metric(name: str, function: Any) -> SetMetric:
     try:
         signature = inspect.signature(function)
         signature.bind(None, None)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The metric {name} must be a function of (y_true, y_pred).") from None
     second = [*signature.parameters, ""][1]
     # scikit-learn's metrics call it y_proba, y_score or y_pred.

@@ -8,6 +8,7 @@ from bootjack.stages.subgroups import stored_column, subgroups
 from bootjack.store.files import FolderFiles
 from bootjack.store.runs import AnyManifest, run_path
 from bootjack.store.store import Store
+lazy from bootjack.reports.page import report_page
 
 
 def add_subgroups(manifest: AnyManifest, runs: Mapping[str, Scorable], by: str) -> None:
@@ -17,7 +18,6 @@ def add_subgroups(manifest: AnyManifest, runs: Mapping[str, Scorable], by: str) 
 
 def write_report(store: Store, manifest: AnyManifest, file: str | None) -> str:
     """To `file`, or else into the store. Returns the place."""
-    from bootjack.reports.page import report_page  # matplotlib is slow to import
 
     page, path = report_page(store, manifest), run_path(manifest.summary.run, "report.html")
     if file is None:

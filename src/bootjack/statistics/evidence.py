@@ -27,7 +27,7 @@ class Evidence:
     drift: np.ndarray | None = None  # by row: what it adds by being trained on
     residuals: np.ndarray | None = None  # by resample: what it adds, given which rows it held out
 
-    def __sub__(self, other: "Evidence") -> "Evidence":
+    def __sub__(self, other: Evidence) -> Evidence:
         gaps: dict[str, Any] = {
             name: None if own is None else own - vars(other)[name] for name, own in vars(self).items()
         }

@@ -20,6 +20,7 @@ from bootjack.store.ledger import read_ledger, write_ledger
 from bootjack.store.runs import AnyManifest, manifests_of, new_run_id, read_manifest, run_path, write_manifest
 from bootjack.store.store import DamagedError, Store
 from bootjack.study import AnyStudy, ComparisonStudy, Generator
+lazy from bootjack.store.export import export
 
 _LIBRARIES = {
     "numpy": "numpy",
@@ -42,7 +43,7 @@ def question_of(study: AnyStudy) -> str | None:
             (metadata.version(name), getattr(find_spec(module), "origin", None)) for module, name in _LIBRARIES.items()
         ]
         code = [path.read_bytes() for path in sorted(Path(__file__).parent.parent.rglob("*.py"))]
-    except (OSError, ValueError, metadata.PackageNotFoundError):
+    except OSError, ValueError, metadata.PackageNotFoundError:
         return None
     settings = repr(study.model_dump(exclude={"refresh"}))
     return digest(type(study).__name__, settings, sources, libraries, platform.python_version(), code)
@@ -62,7 +63,7 @@ def recall(store: Store, question: str) -> Summary | None:
         manifest = read_manifest(store, answer["run"])
         if _state(store, manifest) != answer["state"]:
             return None
-    except (DamagedError, ValueError, OSError):
+    except DamagedError, ValueError, OSError:
         return None
     if isinstance(manifest, ComparisonManifest):
         manifest.summary.runs = {model: _copied(store, own).run for model, own in manifests_of(store, manifest).items()}
@@ -109,8 +110,6 @@ def _copied(store: Store, manifest: AnyManifest) -> Summary:
         path = run_path(summary.run, "predictions.parquet")
         summary.table = f"{store.location}/{path}"
         if summary.out is not None:
-            from bootjack.store.export import export
-
             export(store, path, Path(summary.out))
     write_manifest(store, manifest)
     return summary

@@ -56,6 +56,6 @@ def read_columns(store: Store, path: str, names: list[str]) -> pa.Table:
 def _arrow_holds(column: pd.Series | pd.Index) -> bool:
     try:
         pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):
+    except pa.ArrowException, TypeError, OverflowError:
         return False
     return True

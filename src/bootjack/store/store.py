@@ -36,7 +36,7 @@ class Store:
         self.exists = False
         try:
             found = json.loads(self.read_text(_MARKER))["format"]
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             return
         if found != FORMAT:
             raise InputError(f"The store at {self.location} has format {found}; upgrade bootjack to read it.")

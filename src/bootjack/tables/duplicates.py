@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from bootjack.errors import counted
 from bootjack.predictions import Target
@@ -60,7 +62,7 @@ def _beyond_chance(parts: list[np.ndarray], whole: Any, copies: int) -> bool:
     has_neighbour = np.zeros(len(first), dtype=bool)
     for part in sorted(parts, key=lambda part: _repeats(part[:5000]))[:_MOST_COLUMNS]:
         has_neighbour |= pd.Index((whole - part)[first]).duplicated(keep=False)
-    return (counts[~has_neighbour] - 1).sum() > copies / 2
+    return bool((counts[~has_neighbour] - 1).sum() > copies / 2)
 
 
 def _is_multiplied(parts: list[np.ndarray], target: Target) -> bool:
@@ -84,8 +86,6 @@ def _repeats(hashes: Any) -> int:
 
 
 def _merged(groups: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
 
     nodes = groups.max() + copies.max() + 2
     links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)), shape=(nodes, nodes))

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pyarrow.dataset
 
 from bootjack.cells import plain_spelling
 from bootjack.errors import InputError, one_line
@@ -13,6 +14,8 @@ from bootjack.records import Note
 from bootjack.study import BaseStudy, PredictionStudy
 from bootjack.tables.column_types import Known, typed_columns
 from bootjack.tables.grid import named_columns
+lazy from bootjack.tables.delimited import delimited_cells
+lazy from bootjack.tables.workbook import workbook_cells
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
@@ -28,12 +31,8 @@ def read_file(path: Path, study: BaseStudy, known: Known | None = None) -> tuple
     expected = {plain_spelling(name) for name in [study.target or "", *(known.columns if known else [])] if name}
     skip = max(0, (study.header or 0) - 1)
     if suffix in _WORKBOOKS:
-        from bootjack.tables.workbook import workbook_cells
-
         cells = workbook_cells(path, skip, study.sheet, expected)
     else:
-        from bootjack.tables.delimited import delimited_cells
-
         cells = delimited_cells(path, skip, expected)
     names, texts, notes = named_columns(cells, study.header, expected)
     if len(names) == 1 and known is None:
@@ -46,7 +45,6 @@ def read_file(path: Path, study: BaseStudy, known: Known | None = None) -> tuple
 
 
 def _read_parquet(path: Path, study: BaseStudy, known: Known | None) -> pd.DataFrame:
-    import pyarrow.dataset
 
     try:
         files = pyarrow.dataset.dataset(path, partitioning="hive" if path.is_dir() else None)

@@ -78,10 +78,10 @@ def _find_start(rows: list[Row], expected: Set[str]) -> tuple[int, bool]:
     def is_title(row: Row, below: Row) -> bool:
         filled, distinct = list(filter(None, row)), set(filter(None, row))
         if len(filled) == 1 and (len(row) > 2 or row[0]):  # of two names, the first may be an unnamed index's
-            return usual > 1 and not (_is_number(filled[0]) and any(row[at] for at in numeric))
+            return bool(usual > 1 and not (_is_number(filled[0]) and any(row[at] for at in numeric)))
         if any(_is_word(below[at]) for at in numeric) and not any(_is_number(below[at]) for at in numeric):
             # Export details, or the names of groups of columns, come before a fuller row of names.
-            return len(distinct) < min(len(set(filter(None, below))), len(row) - 1) or len(filled) == 2 < usual
+            return bool(len(distinct) < min(len(set(filter(None, below))), len(row) - 1) or len(filled) == 2 < usual)
         is_data = any(_is_number(row[at]) for at in numeric) and not (_is_word(row[0]) and row[1])
         return 1 < len(filled) <= min(2, usual / 2) and not is_data
 

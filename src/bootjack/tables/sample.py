@@ -14,7 +14,7 @@ def as_codes(column: pd.Series) -> np.ndarray:
     """Equal where the cells are equal; -1 where they are missing."""
     try:
         return pd.factorize(column)[0]
-    except (TypeError, NotImplementedError):  # lists and records
+    except TypeError, NotImplementedError:  # lists and records
         return pd.factorize(column.map(repr))[0]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 from pyarrow import fs
+lazy from sklearn import datasets
 
 from bootjack.errors import InputError, one_line, safe_cause, unknown
 from bootjack.importing import import_object
@@ -66,7 +67,6 @@ def _call_loader(path: str, folders: list[str]) -> pd.DataFrame:
 
 
 def _generate(spec: Generator, seed: int) -> pd.DataFrame:
-    from sklearn import datasets
 
     function = getattr(datasets, spec.generator)
     known = [name for name in inspect.signature(function).parameters if name not in {"coef", "return_X_y"}]

@@ -46,13 +46,13 @@ def _candidates(columns: pd.DataFrame) -> Iterable[tuple[object, np.ndarray, boo
             continue
         groups = as_codes(column) if numbers is None else pd.factorize(column, sort=True)[0]
         sizes = np.bincount(groups[groups >= 0])
-        repeated = sizes[sizes > 1].sum() / len(column)
+        repeated = int(sizes[sizes > 1].sum()) / len(column)
         if is_named:
             is_plausible = len(sizes) >= (3 if is_named_as_subject(name) else 15) and repeated >= 0.1
         else:
             # An ordinary category has few values for its rows, or some that fill much of the table.
             is_plausible = (
-                repeated >= 0.5 and sizes.max() <= 0.15 * len(column) and _are_labels(values, numbers, len(sizes))
+                repeated >= 0.5 and int(sizes.max()) <= 0.15 * len(column) and _are_labels(values, numbers, len(sizes))
             )
         if is_plausible:
             yield name, groups, is_named

@@ -8,16 +8,15 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from importlib.util import find_spec
+from typing import Self
 
 from bootjack.digest import digest
 from bootjack.errors import InputError, one_line
 from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
 from bootjack.workers.capacity import worker_count
 from bootjack.workers.processes import Processes, has_idle_workers, pack, worker_context
-
-if TYPE_CHECKING:
-    from bootjack.workers.cluster import Cluster
+lazy from bootjack.workers.cluster import Cluster
 
 # The least work, in seconds, that repays starting processes.
 _WORTH_STARTING = 2.0
@@ -119,7 +118,7 @@ class Pool:
                     self._turn.release()
         return processes.run(requests)
 
-    def _processes_if_worthwhile(self) -> "Processes | Cluster | None":
+    def _processes_if_worthwhile(self) -> Processes | Cluster | None:
         with self._deciding:
             if self._may_move and (self._moves_at_once or has_idle_workers(self._context) or self._enough_work_left()):
                 self._may_move = False
@@ -133,11 +132,9 @@ class Pool:
         except Exception as error:
             raise InputError(f"The model cannot be sent to another process ({one_line(error, 200)}).") from error
 
-    def _on_cluster(self, address: str) -> "Cluster":
-        try:
-            from bootjack.workers.cluster import Cluster
-        except ImportError as error:
-            raise InputError('Dask is not installed; install bootjack with its extra, as ".[dask]".') from error
+    def _on_cluster(self, address: str) -> Cluster:
+        if find_spec("distributed") is None:
+            raise InputError('Dask is not installed; install bootjack with its extra, as ".[dask]".')
         libraries = [name for name in self._placement.identity if " " not in name]
         return Cluster(address, self._packed(), libraries, self._placement.timeout)
 

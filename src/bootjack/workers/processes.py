@@ -92,7 +92,7 @@ class Processes:
                 if (failure := executor.submit(_load, self._token, self._packed_job).result()) is not None:
                     return [failure] * len(requests)
             return outcomes
-        except (BrokenProcessPool, TimeoutError):
+        except BrokenProcessPool, TimeoutError:
             if not self._closed:
                 executor.shutdown(kill_workers=True)  # nothing less stops native code
                 self._executors[slot] = _new_executor()
