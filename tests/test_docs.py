@@ -44,7 +44,7 @@ def test_study_examples_run_and_the_store_can_be_read_as_shown(cli, penguins):
 
 
 def test_the_nightly_example_runs(cli, penguins):
-    Path("study.yaml").write_text(blocks("docs/operations.md", "yaml")[0])
+    Path("study.yaml").write_text(blocks("docs/nightly.md", "yaml")[0])
     assert [cli(name, "study.yaml").status for name in ("nightly", "evaluate")] == [0, 0]
 
 
