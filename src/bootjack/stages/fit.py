@@ -1,12 +1,12 @@
 """Stage 3: fit each resample that the store lacks. A failure costs that resample alone."""
 
 import math
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
+from bootjack.digest import digest
 from bootjack.progress import progress_bar
 from bootjack.stages.run import Run
 from bootjack.stages.work import Work
@@ -44,7 +44,8 @@ def open_pool(run: Run, expected: int) -> Pool:
         run.fitter.suits_threads,
         run.dataset.bytes,
         run.own_modules,
-        run.manifest.identity,
+        {name: version for name, version in run.manifest.identity.items() if " " not in name},
+        digest(run.manifest.identity),
     )
     return Pool(run.fitter, expected, placement)
 
@@ -59,7 +60,7 @@ class FitStage:
         self.pool = open_pool(run, len(self.waiting))
         self._lock = threading.Lock()
         self._any_success = any(entry.finished for entry in self.entries)
-        self._early_errors: list[str] = []
+        self._early_errors: list[str | None] = []
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
@@ -116,7 +117,7 @@ class FitStage:
         with self._lock:
             self._any_success |= attempt.error is None
             if attempt.error and not self._any_success and len(self._early_errors) < STOP_AFTER:
-                self._early_errors.append(re.sub(r"\d+", "0", attempt.error))
+                self._early_errors.append(attempt.error_type)
                 self.pool.stopped |= len(self._early_errors) == STOP_AFTER and len(set(self._early_errors)) == 1
 
 

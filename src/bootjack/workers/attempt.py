@@ -25,6 +25,7 @@ _thread = threading.local()
 class Attempt:
     value: Any = None
     error: str | None = None
+    error_type: str | None = None  # "crash", "timeout", or the exception's class and where it was raised
     traceback: str | None = None
     warnings: list[str] = field(default_factory=list)
     seconds: float = 0.0
@@ -40,6 +41,8 @@ def attempt(job: Job, item: Any, seed: int, alone: bool) -> Attempt:
             result.value = job(item, seed)
     except (Exception, SystemExit) as error:
         result.error, result.traceback = one_line(error), redacted(traceback.format_exc())
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        result.error_type = f"{type(error).__qualname__} at {frame.f_code.co_filename}:{line}"
     finally:
         _thread.warnings = None
     result.seconds = time.perf_counter() - started

@@ -51,7 +51,9 @@ class Cluster:
                 try:
                     outcome = self._submit(requests)
                 except KilledWorker:
-                    return [Attempt(error="Dask workers kept dying while they had this fit.")] * len(requests)
+                    return [
+                        Attempt(error="Dask workers kept dying while they had this fit.", error_type="crash")
+                    ] * len(requests)
                 if not isinstance(outcome, str):
                     return outcome
                 with self._sending[outcome]:

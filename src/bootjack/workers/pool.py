@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Self
 
-from bootjack.digest import digest
 from bootjack.errors import InputError, one_line
 from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
 from bootjack.workers.capacity import worker_count
@@ -34,7 +33,8 @@ class Placement:
     suits_threads: bool
     data_bytes: int
     own_modules: Mapping[str, bool]
-    identity: Mapping[str, str]  # what the job's results depend on -> its version
+    libraries: Mapping[str, str]  # the distributions that the job's results depend on -> their versions
+    code_version: str  # changes when the user's modules do
 
 
 class Pool:
@@ -45,7 +45,7 @@ class Pool:
 
     def __init__(self, job: Job, expected: int, placement: Placement) -> None:
         self._job, self._expected, self._placement = job, expected, placement
-        self._context = worker_context(digest(placement.identity) if placement.own_modules else "")
+        self._context = worker_context(placement.code_version if placement.own_modules else "")
         self._processes: Processes | Cluster | None = None
         self.capacity = worker_count(placement.jobs, placement.data_bytes)
         if expected and placement.dask is not None:
@@ -135,8 +135,7 @@ class Pool:
     def _on_cluster(self, address: str) -> Cluster:
         if find_spec("distributed") is None:
             raise InputError('Dask is not installed; install bootjack with its extra, as ".[dask]".')
-        libraries = [name for name in self._placement.identity if " " not in name]
-        return Cluster(address, self._packed(), libraries, self._placement.timeout)
+        return Cluster(address, self._packed(), list(self._placement.libraries), self._placement.timeout)
 
     def _enough_work_left(self) -> bool:
         now = time.perf_counter()

@@ -73,12 +73,14 @@ class Processes:
             try:
                 return self._on_a_worker(requests)
             except TimeoutError:
-                return [Attempt(error=f"The fit was stopped at the timeout of {self._timeout:g} s.")] * len(requests)
+                return [
+                    Attempt(error=f"The fit was stopped at the timeout of {self._timeout:g} s.", error_type="timeout")
+                ] * len(requests)
             except BrokenProcessPool:
                 if self._closed:
                     raise
         if len(requests) == 1:
-            return [Attempt(error="The worker process died; the fit crashed or ran out of memory.")]
+            return [Attempt(error="The worker process died; the fit crashed or ran out of memory.", error_type="crash")]
         return [outcome for request in requests for outcome in self.run([request])]  # to find the one at fault
 
     def _on_a_worker(self, requests: list[Request]) -> list[Attempt]:
