@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from bootjack.cells import refuse_nested
 from bootjack.errors import InputError
+from bootjack.tables.cells import refuse_nested
 
 MAX_CATEGORIES = 100
 

@@ -15,16 +15,16 @@ from bootjack.resampling.groups import number_groups
 from bootjack.stages.metric_choice import find_metrics, implied_kind
 from bootjack.statistics.metrics import Metric
 from bootjack.study import GENERATED_TARGET, Generator, OneModelStudy, PredictionStudy, S, Study
-from bootjack.tables.columns import choose_features
+from bootjack.tables.checks.columns import choose_features
+from bootjack.tables.checks.duplicates import groups_with_copies
+from bootjack.tables.checks.row_roles import checked_weights, time_order
+from bootjack.tables.checks.rows import usable_rows
+from bootjack.tables.checks.subjects import refuse_repeated_subjects
+from bootjack.tables.checks.warning_signs import warning_signs
 from bootjack.tables.dataset import Dataset, as_features
-from bootjack.tables.duplicates import groups_with_copies
 from bootjack.tables.names import with_exact_names
-from bootjack.tables.row_roles import checked_weights, time_order
-from bootjack.tables.rows import usable_rows
-from bootjack.tables.sources import read_table
-from bootjack.tables.subjects import refuse_repeated_subjects
+from bootjack.tables.reading.sources import read_table
 from bootjack.tables.target import make_target
-from bootjack.tables.warning_signs import warning_signs
 
 
 @dataclass(frozen=True)

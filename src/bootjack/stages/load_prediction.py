@@ -21,7 +21,7 @@ from bootjack.store.store import Store
 from bootjack.study import PredictionStudy
 from bootjack.tables import new_rows
 from bootjack.tables.dataset import fingerprint
-from bootjack.tables.sources import read_table
+from bootjack.tables.reading.sources import read_table
 
 _DEFAULT_TREES, _DEFAULT_MODELS = 500, 100
 

@@ -19,7 +19,7 @@ from bootjack.statistics.metrics import METRICS, Metric
 from bootjack.store.outcomes import read_outcomes
 from bootjack.store.snapshots import read_columns, snapshot_columns
 from bootjack.store.store import Store
-from bootjack.tables.columns import is_named_as_id
+from bootjack.tables.checks.columns import is_named_as_id
 from bootjack.tables.dataset import Dataset
 from bootjack.tables.names import find_column
 

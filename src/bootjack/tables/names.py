@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from bootjack.cells import plain_spelling, refuse_nested
 from bootjack.errors import InputError, listing, unknown
 from bootjack.study import S
+from bootjack.tables.cells import plain_spelling, refuse_nested
 
 
 def with_exact_names(study: S, table: pd.DataFrame) -> S:

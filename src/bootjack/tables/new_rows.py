@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from bootjack.cells import MISSING_MARKERS, plain_spelling
 from bootjack.errors import InputError, counted, listing
 from bootjack.records import Note
 from bootjack.resampling.seeds import holdout_generator
 from bootjack.study import PredictionStudy
-from bootjack.tables.column_types import Known
+from bootjack.tables.cells import MISSING_MARKERS, plain_spelling
 from bootjack.tables.names import spelt_alike
+from bootjack.tables.reading.column_types import Known
 
 
 def hold_out(

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bootjack.cells import LOOKS_LIKE_A_NUMBER, MISSING_AMONG_NUMBERS, plain_spelling
 from bootjack.errors import InputError, counted
 from bootjack.limits import check_size
 from bootjack.records import Note
+from bootjack.tables.cells import LOOKS_LIKE_A_NUMBER, MISSING_AMONG_NUMBERS, plain_spelling
 
 TOP_ROWS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 50, 300, 300
 _NUMBER_OR_DATE = re.compile(rf"{LOOKS_LIKE_A_NUMBER}|\d[\d/.:T -]+")

@@ -14,8 +14,8 @@ from bootjack.limits import check_size
 from bootjack.locations import filesystem_of, is_remote
 from bootjack.records import Note
 from bootjack.study import GENERATED_TARGET, BaseStudy, Generator, is_import_path
-from bootjack.tables.column_types import Known
-from bootjack.tables.files import read_file
+from bootjack.tables.reading.column_types import Known
+from bootjack.tables.reading.files import read_file
 
 
 def read_table(data: str | Generator, study: BaseStudy, known: Known | None = None) -> tuple[pd.DataFrame, list[Note]]:

@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
-from bootjack.cells import plain_spelling
 from bootjack.errors import InputError, listing, one_line, unknown
 from bootjack.limits import check_size
-from bootjack.tables.grid import TOP_ROWS, Cells
+from bootjack.tables.cells import plain_spelling
+from bootjack.tables.reading.grid import TOP_ROWS, Cells
 
 
 def workbook_cells(path: Path, skip: int, sheet: str | None, expected: Set[str]) -> Cells:

@@ -7,8 +7,8 @@ import numpy as np
 from bootjack.errors import listing
 from bootjack.records import Note
 from bootjack.statistics.likeness import neighbour_error
+from bootjack.tables.checks.sample import as_matrix, is_tabular, some_rows
 from bootjack.tables.dataset import Dataset
-from bootjack.tables.sample import as_matrix, is_tabular, some_rows
 
 _RARE_ROWS, _RARE_SHARE = 10, 0.01
 _MOST_CELLS, _FEWEST_ROWS, _GIVES_AWAY = 400_000, 30, 0.02

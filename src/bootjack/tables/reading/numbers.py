@@ -6,7 +6,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bootjack.cells import MISSING_AMONG_NUMBERS
+from bootjack.tables.cells import MISSING_AMONG_NUMBERS
 
 _DECIMAL_POINT = r"^[+-]?(\d+\.(\d\d?|\d{4,})|(0?|\d{4,})\.\d+)([eE][+-]?\d+)? ?%?$"  # and not one between thousands
 _GAPS = " '"

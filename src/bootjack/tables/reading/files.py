@@ -7,15 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 lazy import pyarrow.dataset
 
-from bootjack.cells import plain_spelling
 from bootjack.errors import InputError, one_line
 from bootjack.limits import check_size
 from bootjack.records import Note
 from bootjack.study import BaseStudy, PredictionStudy
-from bootjack.tables.column_types import Known, typed_columns
-from bootjack.tables.grid import named_columns
-lazy from bootjack.tables.delimited import delimited_cells
-lazy from bootjack.tables.workbook import workbook_cells
+from bootjack.tables.cells import plain_spelling
+from bootjack.tables.reading.column_types import Known, typed_columns
+from bootjack.tables.reading.grid import named_columns
+lazy from bootjack.tables.reading.delimited import delimited_cells
+lazy from bootjack.tables.reading.workbook import workbook_cells
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 

@@ -8,8 +8,8 @@ from pandas.api import types
 
 from bootjack.errors import InputError
 from bootjack.statistics.likeness import within_groups
-from bootjack.tables.columns import is_named_as_id, is_named_as_subject, whole_numbers
-from bootjack.tables.sample import as_codes, as_matrix
+from bootjack.tables.checks.columns import is_named_as_id, is_named_as_subject, whole_numbers
+from bootjack.tables.checks.sample import as_codes, as_matrix
 
 _MOST_ROWS, _MOST_COLUMNS, _CHANCE = 5000, 40, 1e-3
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from bootjack.errors import InputError
 from bootjack.study import Study
-from bootjack.tables.sources import read_table
+from bootjack.tables.reading.sources import read_table
 
 CLEAN = "dose [mg],kind,n\n1.5,None,1\n,é b,2\n-2.25,#3,3\n"
 EXPECTED = pd.DataFrame({"dose [mg]": [1.5, np.nan, -2.25], "kind": ["None", "é b", "#3"], "n": [1, 2, 3]})

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bootjack.cells import MISSING_AMONG_NUMBERS, MISSING_MARKERS, plain_spelling
 from bootjack.errors import InputError
 from bootjack.study import BaseStudy
-from bootjack.tables.dates import as_dates
-from bootjack.tables.numbers import as_numbers, has_bare_integers, own_mark, without
+from bootjack.tables.cells import MISSING_AMONG_NUMBERS, MISSING_MARKERS, plain_spelling
+from bootjack.tables.reading.dates import as_dates
+from bootjack.tables.reading.numbers import as_numbers, has_bare_integers, own_mark, without
 
 
 class Known(NamedTuple):

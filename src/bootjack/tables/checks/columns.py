@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from bootjack.cells import LOOKS_LIKE_A_NUMBER
 from bootjack.errors import InputError, listing
 from bootjack.records import Note
 from bootjack.study import BaseStudy
+from bootjack.tables.cells import LOOKS_LIKE_A_NUMBER
 
 _SUBJECTS = "subject|subj|patient|participant|person|user|customer|client|speaker|animal|respondent|student|donor"
 _ID_NAME = re.compile(

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
-from bootjack.cells import plain_spelling
 from bootjack.errors import InputError, counted, one_line
 from bootjack.limits import MAX_TEXT_BYTES, check_size
-from bootjack.tables.grid import Cells
+from bootjack.tables.cells import plain_spelling
+from bootjack.tables.reading.grid import Cells
 
 # Of separators that fit equally well the first is taken: a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"

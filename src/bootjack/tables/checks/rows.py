@@ -5,11 +5,11 @@ import re
 import pandas as pd
 from pandas.api import types
 
-from bootjack.cells import plain_spelling
 from bootjack.errors import InputError, counted
 from bootjack.records import Note
 from bootjack.study import BaseStudy
-from bootjack.tables.columns import stray_text_notes
+from bootjack.tables.cells import plain_spelling
+from bootjack.tables.checks.columns import stray_text_notes
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)

@@ -11,7 +11,7 @@ lazy from scipy.sparse.csgraph import connected_components
 from bootjack.errors import counted
 from bootjack.predictions import Target
 from bootjack.records import Note
-from bootjack.tables.sample import as_codes, is_tabular
+from bootjack.tables.checks.sample import as_codes, is_tabular
 
 _LEAST_SHARE, _MOST_COLUMNS = 0.01, 100
 
