@@ -1,6 +1,7 @@
 """Nights: their verdicts, their history, and what the reference pins."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -165,6 +166,93 @@ def test_a_damaged_history_is_restored_and_the_reference_stands(night):
     reference = night().json["run"]
     os.truncate(next(Path(".bootjack/history/s").iterdir()), 50)
     assert night().json["night"]["reference"] == reference
+
+
+def lose(run, what):
+    if "history" in what:
+        Path(f".bootjack/history/s/{run}.parquet").unlink()
+    if "run" in what:
+        shutil.rmtree(f".bootjack/runs/{run}")
+    if "id" in what:
+        shutil.rmtree(".bootjack/references")
+
+
+@pytest.mark.parametrize("is_second_reference", [False, True])
+@pytest.mark.parametrize(
+    ("what", "later_nights"), [("history", 0), ("run", 0), ("history run", 0), ("history id", 0), ("history run id", 1)]
+)
+def test_a_lost_reference_is_an_error_until_another_is_set(night, what, later_nights, is_second_reference):
+    write_study("model: linear\nresamples: 5")
+    reference = [night("--set-reference").json["run"] for _ in range(1 + is_second_reference)][-1]
+    for _ in range(later_nights):
+        night()
+    lose(reference, what)
+    refused = night()
+    assert (refused.status, reference in refused.stderr, "--set-reference" in refused.stderr) == (2, True, True)
+    assert [night("--set-reference").json["verdict"], night().json["verdict"]] == ["first", "steady"]
+
+
+def test_a_comparisons_reference_is_lost_with_any_of_its_models(night):
+    write_study("models: [linear]\nresamples: 5")
+    lose(night().json["runs"]["linear"], "run")
+    assert "--set-reference" in night().stderr
+
+
+def test_a_changed_model_is_not_judged_without_the_references_fits(night):
+    night()
+    shutil.rmtree(".bootjack/fits")
+    write_study("model: linear\nparams: {C: 0.02}")
+    assert "--set-reference" in night().stderr
+    assert night("--set-reference").json["verdict"] == "first"
+
+
+def test_a_rerun_does_not_replace_a_lost_reference(cli, night, steered):
+    write_study("model: steered:Steered\nresamples: 10")
+    reference = night().json["run"]
+    write_data(1)
+    Path("broken").write_text("0")
+    assert night().status == 4
+    Path("broken").unlink()
+    lose(reference, "history")
+    assert "--set-reference" in cli("rerun", "latest").stderr
+
+
+def test_a_metric_that_loses_its_interval_is_an_alarm(cli, night):
+    write_study("model: linear\nmetrics: [roc_auc]")
+    night()
+    write_data(1).assign(y=np.where(np.arange(2000) < 4, "well", "sick")).to_csv("data.csv", index=False)
+    output = night("--report", "night.html")
+    assert (output.status, output.json["verdict"], history().metric_verdict.iloc[-1]) == (3, "lost", "lost")
+    assert "roc_auc has LOST its interval" in cli("show", "latest").stdout
+    assert 'class="alarm">s: not every metric can be judged. roc_auc has LOST' in Path("night.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "rules", "lost"),
+    [
+        ("", "", "", ["log_loss"]),
+        ("", "", "floors: {log_loss: 1}", ["log_loss"]),
+        ("", "metrics: [accuracy]", "", []),
+        ("metrics: [accuracy, brier]", "", "", []),
+    ],
+)
+def test_a_metric_is_lost_if_the_model_drops_it_and_not_if_the_study_does(night, before, after, rules, lost):
+    write_study(f"model: linear\nresamples: 10\n{before}", rules)
+    night()
+    write_study(f"model: sklearn.linear_model:RidgeClassifier\nresamples: 10\n{after}", "min_drop: 0.1, " + rules)
+    output = night()
+    assert [check["metric"] for check in output.json["night"]["checks"] if check["metric_verdict"] == "lost"] == lost
+    assert output.status == (3 if lost else 0)
+
+
+def test_new_rows_that_lose_their_labels_are_an_alarm(night):
+    new = write_data(5, rows=200)
+    new.to_csv("new.csv", index=False)
+    write_data(0, rows=200)
+    write_study("new: new.csv\nresamples: 20\nvariance: j")
+    night()
+    new.drop(columns="y").to_csv("new.csv", index=False)
+    assert night().status == 3
 
 
 def test_two_studies_of_one_name_do_not_share_a_history(cli, night):

@@ -10,7 +10,7 @@ from bootjack.predictions import Task
 from bootjack.study import PredictionStudy, Study
 from bootjack.study_file import NightlyRules
 
-Verdict = Literal["first", "steady", "better", "worse"]
+Verdict = Literal["first", "steady", "better", "worse", "lost"]
 
 
 class Note(BaseModel):
@@ -91,6 +91,7 @@ class Night(BaseModel):
     rules: NightlyRules
     columns: dict[str, str]  # the table's columns -> what they hold
     set_reference: bool
+    default_metrics: list[str] = []  # if the study names none: those of the reference, which a model may cease to give
     # The rest is known once the run is complete.
     verdict: Verdict | None = None
     reference: str | None = None
@@ -99,7 +100,7 @@ class Night(BaseModel):
 
     @property
     def alarm(self) -> bool:
-        return self.verdict == "worse" or any(check.past_floor for check in self.checks)
+        return self.verdict in ("worse", "lost") or any(check.past_floor for check in self.checks)
 
 
 class Setup(BaseModel):

@@ -73,7 +73,7 @@ def trend_plot(name: str, nights: pd.DataFrame, is_first: bool) -> Plot:
         when, last = nights.started.dt.tz_localize(None), nights.iloc[-1]
         axes.vlines(when, nights.lower, nights.upper, color=INK, alpha=0.35, linewidth=2)
         axes.plot(when, nights.estimate, "o-", color=INK, markersize=3.5, linewidth=1)
-        if (failed := (nights.metric_verdict == "worse") | nights.past_floor).any():
+        if (failed := nights.metric_verdict.isin(["worse", "lost"]) | nights.past_floor).any():
             axes.plot(when[failed], nights.estimate[failed], "X", color=ALERT, markersize=8, label="failed")
         for value, style, colour, text in [
             (last.reference_estimate, "--", GREY, "reference"),

@@ -13,7 +13,8 @@ from bootjack.stages.compare import Job, runs_of
 from bootjack.stages.inputs import read_study
 from bootjack.stages.load import load_table
 from bootjack.stages.load_prediction import check_files
-from bootjack.store.history import Row, nights_of, read_history, references_in
+from bootjack.stages.metric_choice import settle_metrics
+from bootjack.store.history import Row, nights_of, read_history, read_reference
 from bootjack.store.runs import AnyManifest, manifests_of, read_manifest
 from bootjack.store.store import DamagedError, Store
 from bootjack.study import AnyStudy, PredictionStudy
@@ -43,8 +44,7 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
     started, history = datetime.now(UTC), read_history(store, nightly.name)
     last = _last_night(store, history)
     _check_name(nightly, last)
-    references = [] if set_reference else references_in(history)
-    reference = _reference(store, references[-1]["run"]) if references else None
+    reference = None if set_reference else read_reference(store, nightly.name, started)
     study = nightly.study if reference is None else _pinned(nightly.study, reference)
     if isinstance(study, PredictionStudy):
         check_files(study)
@@ -57,7 +57,6 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
         for key in ("command", "task", "method"):
             if (then := getattr(reference.summary, key)) != (now := getattr(job.manifest.summary, key)):
                 raise _differs(reference, f"the {key} was {then} and is now {now}")
-    _check_rules(nightly, job)
     night = Night(
         study=nightly.name,
         file=str(nightly.file),
@@ -67,6 +66,9 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
         columns=column_kinds(table.drop(columns=study.drop)),
         set_reference=set_reference,
     )
+    if reference is not None and not study.metrics and not isinstance(study, PredictionStudy):
+        night.default_metrics = _default_metrics(job, reference)
+    _check_rules(night, job)
     if last is not None and (retried := last.summary.night) and _is_retry(store, last, job):
         night.id, night.set_reference = retried.id, set_reference or retried.set_reference
     job.manifest.summary.night = night
@@ -80,13 +82,12 @@ def _last_night(store: Store, history: list[Row]) -> AnyManifest | None:
         return None
 
 
-def _reference(store: Store, run: str) -> AnyManifest:
-    try:
-        return read_manifest(store, run)
-    except DamagedError as error:
-        raise DamagedError(
-            f"The reference run {run} is missing or damaged; start anew with --set-reference."
-        ) from error
+def _default_metrics(job: Job, reference: AnyManifest) -> list[str]:
+    """Those that the reference has, and that tonight would have if its model gave every kind of output."""
+    run, every_output = next(iter(runs_of(job).values())), {"predictions", "scores", "probabilities"}
+    defaults = settle_metrics({}, run.dataset.target, every_output, run.manifest.summary.method)
+    had = {name for own in manifests_of(job.store, reference).values() for name in own.summary.metrics}
+    return [name for name in defaults if name in had]
 
 
 def _is_retry(store: Store, last: AnyManifest, job: Job) -> bool:
@@ -135,10 +136,10 @@ def _check_table(table: pd.DataFrame, study: AnyStudy, reference: AnyManifest) -
         raise _differs(reference, f"the target has the new label {listing(sorted(map(str, strangers)), 3)}")
 
 
-def _check_rules(nightly: NightlyStudy, job: Job) -> None:
-    rules, metrics = nightly.rules, [name for run in runs_of(job).values() for name in run.metrics]
+def _check_rules(night: Night, job: Job) -> None:
+    rules, metrics = night.rules, [name for run in runs_of(job).values() for name in run.metrics]
     for name in [*rules.floors, *(rules.min_drop if isinstance(rules.min_drop, dict) else [])]:
-        if name not in metrics:
+        if name not in metrics + night.default_metrics:
             raise InputError(f"nightly names {name!r}, but the study's metrics are {listing(dict.fromkeys(metrics))}.")
 
 

@@ -1,7 +1,6 @@
 """The last stage of a night: its verdict against the reference, and its rows in the history."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 from bootjack.errors import InputError
@@ -11,13 +10,14 @@ from bootjack.stages.estimates import stored_estimator
 from bootjack.stages.run import Run
 from bootjack.statistics import change
 from bootjack.statistics.assessment import Withheld
-from bootjack.store.history import read_history, references_in, write_night
+from bootjack.statistics.metrics import METRICS
+from bootjack.store.history import LostReferenceError, read_reference, write_night
 from bootjack.store.prune import prune
-from bootjack.store.runs import manifests_of, read_manifest, write_manifest
+from bootjack.store.runs import manifests_of, write_manifest
 from bootjack.store.store import DamagedError
 from bootjack.study import BASELINE
 
-_WORST_FIRST: tuple[Verdict, ...] = ("worse", "better", "steady")
+_WORST_FIRST: tuple[Verdict, ...] = ("worse", "lost", "better", "steady")
 
 
 def open_night(job: Job) -> None:
@@ -34,10 +34,9 @@ def judge_night(job: Job) -> Summary:
     if (night := summary.night) is None or night.reference is not None:
         return summary
     if summary.status == "complete":
-        earlier = [row for row in references_in(read_history(store, night.study)) if row["started"] < night.started]
-        earlier = [row for row in earlier if row["night"] != night.id and not night.set_reference]
-        night.reference = earlier[-1]["run"] if earlier else summary.run
-        _judge(night, job, manifests_of(store, read_manifest(store, night.reference)) if earlier else None)
+        reference = None if night.set_reference else read_reference(store, night.study, night.started)
+        _judge(night, job, None if reference is None else manifests_of(store, reference))
+        night.reference = summary.run if reference is None else reference.summary.run
     write_manifest(store, job.manifest)
     write_night(store, summary)
     if night.rules.keep is not None:
@@ -61,7 +60,9 @@ def _judge(night: Night, job: Job, references: Mapping[str, Manifest] | None) ->
     for label, run in runs.items():
         reference = (references or {}).get(label)
         noises = {} if reference is None else _noises(reference, run, tests)
-        night.checks += [_check(night, label, name, run, reference, noises.get(name)) for name in run.metrics]
+        had = {} if reference is None else reference.summary.metrics
+        names = dict.fromkeys([*run.metrics, *(name for name in night.default_metrics if name in had)])
+        night.checks += [_check(night, label, name, run, reference, noises.get(name)) for name in names]
     if references is None:
         night.verdict = "first"
         message = f"Later nights are judged against this one if they use the store {job.store.location}."
@@ -77,7 +78,8 @@ def _judge(night: Night, job: Job, references: Mapping[str, Manifest] | None) ->
 
 
 def _check(night: Night, label: str, name: str, run: Run, reference: Manifest | None, noise: float | None) -> Check:
-    check, better = Check(model=label, metric=name, floor=night.rules.floors.get(name)), run.metrics[name].better
+    check = Check(model=label, metric=name, floor=night.rules.floors.get(name))
+    better = (run.metrics.get(name) or METRICS[name]).better
     if (found := run.manifest.summary.metrics.get(name)) is not None:
         check.estimate, check.lower, check.upper = found.estimate, found.lower, found.upper
     if check.floor is not None:
@@ -91,6 +93,8 @@ def _check(night: Night, label: str, name: str, run: Run, reference: Manifest | 
         drops = night.rules.min_drop
         least = drops.get(name, 0) if isinstance(drops, dict) else drops
         check.metric_verdict = "steady" if abs(gain) <= max(noise, least) else "better" if gain > 0 else "worse"
+    elif better and (_reading(reference.summary, name) or _spread_of_periods(reference.summary, name)):
+        check.metric_verdict = "lost"
     return check
 
 
@@ -98,25 +102,30 @@ def _noises(then: Manifest, run: Run, tests: int) -> dict[str, float]:
     """By metric, for those that can be judged."""
     now, noises = run.manifest, {}
     for name, metric in run.metrics.items():
-        scores = then.summary.metrics.get(name)
         before, after = _reading(then.summary, name), _reading(now.summary, name)
         if before is not None and after is not None and metric.better:
             noises[name] = change.noise(before, after, metric.bounds, tests)
-        elif metric.better and now.summary.method == "rolling" and scores is not None and scores.resample_sd:
-            periods, shrinkage = then.summary.resamples - (scores.undefined or 0), then.summary.rows / now.summary.rows
-            noises[name] = change.noise_of_periods(scores.resample_sd, periods, shrinkage, tests)
+        elif metric.better and (spread := _spread_of_periods(then.summary, name)):
+            periods = then.summary.resamples - (then.summary.metrics[name].undefined or 0)
+            noises[name] = change.noise_of_periods(spread, periods, then.summary.rows / now.summary.rows, tests)
     same_splits = (then.identity["the data"], then.resamples) == (now.identity["the data"], now.resamples)
     if same_splits and then.fits != now.fits and now.new_snapshot is None:
         # Only the model has changed, so the luck of the table cancels out, and a much smaller change shows.
         judged = {name: run.metrics[name] for name in noises}
-        with suppress(DamagedError):
-            old, new = (
-                stored_estimator(replace(run, manifest=manifest, metrics=judged)).assessment for manifest in (then, now)
-            )
-            for name in judged:
-                if not isinstance(error := new.error(name, new.evidence[name] - old.evidence[name]), Withheld):
-                    noises[name] = change.paired_noise(error, tests)
+        new = stored_estimator(replace(run, metrics=judged)).assessment
+        try:
+            old = stored_estimator(replace(run, manifest=then, metrics=judged)).assessment
+        except DamagedError as error:
+            raise LostReferenceError(then.summary.run) from error
+        for name in judged:
+            if not isinstance(paired := new.error(name, new.evidence[name] - old.evidence[name]), Withheld):
+                noises[name] = change.paired_noise(paired, tests)
     return noises
+
+
+def _spread_of_periods(summary: Summary, name: str) -> float | None:
+    metric = summary.metrics.get(name)
+    return metric.resample_sd if summary.method == "rolling" and metric and metric.estimate is not None else None
 
 
 def _reading(summary: Summary, name: str) -> change.Reading | None:

@@ -1,11 +1,14 @@
 """A study's history: one Parquet file for each night, with a row for each model and metric."""
 
+import re
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
 
 from bootjack.records import Summary
-from bootjack.store.runs import all_manifests
+from bootjack.store.runs import RUN_ID, AnyManifest, all_manifests, manifests_of, read_manifest
 from bootjack.store.store import DamagedError, Store
 
 _SCHEMA = pa.schema(
@@ -21,6 +24,11 @@ _SCHEMA = pa.schema(
 Row = dict[str, Any]
 
 
+class LostReferenceError(DamagedError):
+    def __str__(self) -> str:
+        return f"The reference run {self.args[0]} has a missing or damaged file; start anew with --set-reference."
+
+
 def write_night(store: Store, summary: Summary) -> pa.Table:
     """A retry has the same night, and so replaces its rows."""
     night = summary.night
@@ -30,12 +38,15 @@ def write_night(store: Store, summary: Summary) -> pa.Table:
     shared["status"] = "incomplete" if night.reference is None else "complete"
     table = pa.Table.from_pylist([shared | check.model_dump() for check in night.checks], _SCHEMA)
     store.write_table(f"history/{night.study}/{night.id}.parquet", table)
+    if night.verdict == "first":
+        store.write_text(f"references/{night.study}", summary.run)  # to tell a study that lost it from a new one
     return table
 
 
 def read_history(store: Store, study: str) -> list[Row]:
     """Oldest first."""
-    rows = [row for name in store.files.names(f"history/{study}") for row in _night(store, study, name).to_pylist()]
+    names = [name for name in store.files.names(f"history/{study}") if re.fullmatch(rf"{RUN_ID}\.parquet", name)]
+    rows = [row for name in names for row in _night(store, study, name).to_pylist()]
     return sorted(rows, key=lambda row: row["started"])
 
 
@@ -48,6 +59,33 @@ def references_in(history: list[Row]) -> list[Row]:
     return [night for night in nights_of(history) if night["verdict"] == "first"]
 
 
+def read_reference(store: Store, study: str, before: datetime) -> AnyManifest | None:
+    """The reference of a night that starts at `before`. None only if nothing in the store says that there was one."""
+    nights = nights_of(read_history(store, study))
+    listed = {night["run"]: night["started"] for night in references_in(nights)}
+    run = next((run for run, started in reversed(listed.items()) if started < before), None)
+    # A night that is missing from the history may still have its run.
+    unlisted = all_manifests(store, set(store.files.names("runs")) - {night["run"] for night in nights})
+    nights += [
+        night.model_dump(include={"started", "reference"})
+        for night in (manifest.summary.night for manifest in unlisted)
+        if night and night.study == study and not any(row["night"] == night.id for row in nights)
+    ]
+    named = [night["reference"] for night in nights if run is None or night["started"] > listed[run]]
+    with suppress(DamagedError):
+        named.append(store.read_text(f"references/{study}"))
+    for other in named:
+        if other and other not in listed:
+            raise LostReferenceError(other)
+    if run is None:
+        return None
+    try:
+        manifests_of(store, reference := read_manifest(store, run))
+    except DamagedError as error:
+        raise LostReferenceError(run) from error
+    return reference
+
+
 def _night(store: Store, study: str, name: str) -> pa.Table:
     path = f"history/{study}/{name}"
     try:
@@ -56,4 +94,7 @@ def _night(store: Store, study: str, name: str) -> pa.Table:
         for manifest in all_manifests(store):
             if manifest.summary.night is not None and f"{manifest.summary.night.id}.parquet" == name:
                 return write_night(store, manifest.summary)
-        raise DamagedError(f"{store.location}/{path} is damaged, and its run is gone; delete the file.") from error
+        raise DamagedError(
+            f"{store.location}/{path} is damaged, and its run is gone; delete the file, "
+            "and use --set-reference if that night was the reference."
+        ) from error

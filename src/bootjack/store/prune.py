@@ -92,7 +92,8 @@ def _expired(store: Store, manifests: Manifests, days: float | None, only: str |
         if keep is not None and only in (None, study):
             old |= set(own)
         old -= {*nights[-(keep or 1) :], *(night["run"] for night in references_in(history))}
-    return old
+    # By their own word too, in case their history is lost.
+    return old - {run for run, m in manifests.items() if m.summary.night and m.summary.night.verdict == "first"}
 
 
 def _unit_of(path: str) -> str | None:

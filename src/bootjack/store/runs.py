@@ -12,6 +12,7 @@ from bootjack.errors import InputError
 from bootjack.records import ComparisonManifest, Manifest
 from bootjack.store.store import DamagedError, Store
 
+RUN_ID = r"\d{8}-\d{6}-[0-9a-f]{6}"
 AnyManifest = Manifest | ComparisonManifest
 _MANIFEST: TypeAdapter[AnyManifest] = TypeAdapter(AnyManifest)
 

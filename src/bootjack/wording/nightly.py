@@ -18,8 +18,14 @@ def night_sentence(night: Night) -> str:
         "steady": "steady against the reference",
         "better": f"better than the reference; {listing(moved)}",
         "worse": f"WORSE than the reference; {listing(moved)}",
+        "lost": "not every metric can be judged",
         None: "no verdict",
     }
+    lost = [
+        f"{_name(night, check)} has LOST its {'value' if check.estimate is None else 'interval'}."
+        for check in night.checks
+        if check.metric_verdict == "lost"
+    ]
     floors = [
         f"{_name(night, check)} is {number(check.estimate)}, PAST its floor of {check.floor:g}."
         if check.estimate is not None
@@ -27,7 +33,7 @@ def night_sentence(night: Night) -> str:
         for check in night.checks
         if check.past_floor
     ]
-    return " ".join([f"{night.study}: {openings[night.verdict]}.", *floors])
+    return " ".join([f"{night.study}: {openings[night.verdict]}.", *lost, *floors])
 
 
 def changes_sentence(night: Night) -> str:
