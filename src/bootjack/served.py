@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from bootjack.errors import InputError
-from bootjack.process_mark import ProcessMark
+from bootjack.store.process_mark import ProcessMark
 
 
 class _Served(BaseModel):

@@ -26,8 +26,9 @@ _LOADS_CODE = {"__import__", "import_module", "run_module", "run_path", "spec_fr
 @dataclass
 class Dependencies:
     sources: dict[str, str] = field(default_factory=dict)  # the user's modules -> their files' digests
+    installed: dict[str, str] = field(default_factory=dict)  # other packages -> the same
     versions: dict[str, str] = field(default_factory=dict)
-    doubt: str | None = None
+    uncacheable: str | None = None
 
 
 def trace(modules: Iterable[str]) -> Dependencies:
@@ -46,7 +47,7 @@ def trace(modules: Iterable[str]) -> Dependencies:
             if spec.has_location and spec.origin:
                 waiting += _read_own_module(spec, Path(spec.origin), found)
     for top in sorted(packages - sys.stdlib_module_names - {"bootjack"}):
-        found.versions |= _versions(top)
+        _read_package(top, found)
     return found
 
 
@@ -93,14 +94,14 @@ def _read_own_module(spec: ModuleSpec, path: Path, found: Dependencies) -> list[
         content = path.read_bytes()
         tree = ast.parse(content if path.suffix == ".py" else "")
     except OSError, SyntaxError:
-        found.doubt = f"uses {spec.name}, whose source cannot be read"
+        found.uncacheable = f"uses {spec.name}, whose source cannot be read"
         return []
     found.sources[spec.name] = digest(content)
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
             plain, method = getattr(node.func, "id", None), getattr(node.func, "attr", None)
             if plain in {"eval", "exec"} or (plain or method) in _LOADS_CODE:
-                found.doubt = f"uses {spec.name}, which loads code with {plain or method}"
+                found.uncacheable = f"uses {spec.name}, which loads code with {plain or method}"
     return list(_imported_names(tree, spec.parent))
 
 
@@ -115,16 +116,18 @@ def _imported_names(tree: ast.AST, package: str | None) -> Iterator[str]:
                 yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
-def _versions(top: str) -> dict[str, str]:
+def _read_package(top: str, found: Dependencies) -> None:
     if (spec := _locate(top)) is None:
-        return {}
+        return
     if top in _RELEASED:
-        return {_RELEASED[top]: str(__import__(top).__version__)}
+        found.versions[_RELEASED[top]] = str(__import__(top).__version__)
+        return
     folders = [Path(folder) for folder in spec.submodule_search_locations or []]
     files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
     if not folders and spec.has_location and spec.origin:
         files = [Path(spec.origin)]
-    versions = {f"the installed {top}": digest([digest(file.read_bytes()) for file in files])}
+    found.installed[top] = digest([digest(file.read_bytes()) for file in files])
+    versions: dict[str, str] = {}
     waiting = list(_distributions().get(top, []))
     for name in waiting:
         if name not in versions:
@@ -132,7 +135,7 @@ def _versions(top: str) -> dict[str, str]:
                 versions[name] = metadata.version(name)
                 needs = map(Requirement, metadata.requires(name) or [])
                 waiting += [need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
-    return versions
+    found.versions |= versions
 
 
 _distributions = cache(metadata.packages_distributions)

@@ -1,19 +1,20 @@
 """All that a model's fits depend on, apart from the data, the rows and the seed.
 
-A stale hit is a wrong result, so whatever cannot be pinned down is reported as a doubt.
+A stale hit is a wrong result, so whatever cannot be pinned down is reported as uncacheable.
 """
 
 import dis
 import inspect
 import platform
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, Literal, NamedTuple, Self
 
 import sklearn
 
@@ -27,41 +28,91 @@ _DISPLAY_SETTINGS = {"display", "print_changed_only"}
 _VALUELESS = {"_io", "_thread", "logging", "multiprocessing", "threading"}
 
 
+# The names of parts in a manifest. They belong to the store's format.
+DATA, NEW_ROWS, _PREPARATION = "the data", "the new rows", "bootjack's preparation"
+_PARAMETERS, _LOADED_CODE = "the model's parameters", "the model's loaded code"
+_SOURCE, _INSTALLED = "the source of ", "the installed "
+
+
 @dataclass(frozen=True)
 class Identity:
-    parts: dict[str, str]  # what the fits depend on -> its version or digest
-    own_modules: dict[str, bool]  # the user's modules behind the model -> whether a fit imports it
-    doubt: str | None  # why equal parts need not mean equal fits
+    versions: Mapping[str, str]  # of Python and the libraries
+    model: Mapping[str, str]  # its parameters and each piece of its code -> a digest
+    preparation: str | None  # our own part in a fit
+    data: str | None = None
+    new_rows: str | None = None
+    # These two are not stored.
+    own_modules: dict[str, bool] = field(default_factory=dict)  # the user's -> whether a fit imports it
+    uncacheable: str | None = None  # why equal parts need not mean equal fits
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """As a manifest holds it."""
+        named = {_PREPARATION: self.preparation, DATA: self.data, NEW_ROWS: self.new_rows}
+        return {**self.versions, **self.model} | {name: part for name, part in named.items() if part is not None}
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, str]) -> Self:
+        rest = dict(parts)
+        preparation, data, new_rows = (rest.pop(name, None) for name in (_PREPARATION, DATA, NEW_ROWS))
+        model = {
+            name: rest.pop(name) for name in parts if name.startswith((_PARAMETERS, _LOADED_CODE, _SOURCE, _INSTALLED))
+        }
+        return cls(rest, model, preparation, data, new_rows)
+
+
+class Change(NamedTuple):
+    kind: Literal["version", "preparation", "model", "data", "new rows"]
+    name: str  # fit for a sentence
+    old: str | None
+    new: str | None
+
+
+def changes_between(then: Mapping[str, str], now: Mapping[str, str]) -> list[Change]:
+    """What differs between the `identity` of two manifests."""
+    both = Identity.from_parts({**now, **then})
+    kinds: dict[str, Any] = dict.fromkeys(both.versions, "version") | dict.fromkeys(both.model, "model")
+    kinds |= {_PREPARATION: "preparation", DATA: "data", NEW_ROWS: "new rows"}
+    changes = [Change(kind, name, then.get(name), now.get(name)) for name, kind in kinds.items()]
+    changes = [change for change in changes if change.old != change.new]
+    # The loaded code follows from the model's other parts, which say more.
+    is_explained = sum(change.kind == "model" for change in changes) > 1
+    return [change for change in changes if not (is_explained and change.name == _LOADED_CODE)]
 
 
 def identify(model: Model, estimator: Any) -> Identity:
     """`estimator` is the model's own, as it will be fitted."""
     settings = {name: value for name, value in sklearn.get_config().items() if name not in _DISPLAY_SETTINGS}
     walk = _ModelDigest()
-    doubt = None
+    uncacheable = None
     try:
         walk.add_tangled((estimator, model.named and tuple(model.named), settings))
     except Exception as error:
-        doubt = f"holds something that cannot be compared between runs ({one_line(error, 100)})"
-    doubt = doubt or next(filter(None, map(_doubt_about, walk.definitions)), None)
+        uncacheable = f"holds something that cannot be compared between runs ({one_line(error, 100)})"
+    uncacheable = uncacheable or next(filter(None, map(_why_uncacheable, walk.definitions)), None)
     parameters = walk.hex()
     walk.add_own_definitions()
     # A hook may have been set on one of the user's modules from a script.
-    doubt = doubt or next((_doubt_about(d) for d in walk.definitions if d.__module__ == "__main__"), None)
+    uncacheable = uncacheable or next(
+        (_why_uncacheable(d) for d in walk.definitions if d.__module__ == "__main__"), None
+    )
     if model.factory is not None:
         walk.modules.add(getattr(model.factory, "__module__", None) or "builtins")
     found = dependencies.trace(walk.modules - {"__main__"})
     parts = {
-        "Python": platform.python_version(),
-        **found.versions,
-        "bootjack's preparation": digest([path.read_bytes() for path in _preparation_sources()]),
-        "the model's parameters": parameters,
-        **{f"the source of {name}": text for name, text in found.sources.items()},
+        _PARAMETERS: parameters,
+        **{_SOURCE + name: text for name, text in found.sources.items()},
+        **{_INSTALLED + name: text for name, text in found.installed.items()},
     }
     if found.sources:
-        parts["the model's loaded code"] = walk.hex()
-    own_modules = dict.fromkeys(found.sources, False) | dict.fromkeys(walk.imported_late, True)
-    return Identity(parts, own_modules, doubt or walk.doubt or found.doubt)
+        parts[_LOADED_CODE] = walk.hex()
+    return Identity(
+        versions={"Python": platform.python_version(), **found.versions},
+        model=parts,
+        preparation=digest([path.read_bytes() for path in _preparation_sources()]),
+        own_modules=dict.fromkeys(found.sources, False) | dict.fromkeys(walk.imported_late, True),
+        uncacheable=uncacheable or walk.uncacheable or found.uncacheable,
+    )
 
 
 def _preparation_sources() -> list[Path]:
@@ -69,7 +120,7 @@ def _preparation_sources() -> list[Path]:
     return [Path(__file__).with_name(f"{name}.py") for name in names]
 
 
-def _doubt_about(definition: Any) -> str | None:
+def _why_uncacheable(definition: Any) -> str | None:
     name, module = definition.__qualname__, definition.__module__
     if "<" in name:
         return "uses a lambda" if name.endswith("<lambda>") else f"uses {name}, defined inside a function"
@@ -86,7 +137,7 @@ class _ModelDigest(Digest):
         self.modules: set[str] = set()
         self.definitions: list[Any] = []
         self.imported_late: list[str] = []
-        self.doubt: str | None = None
+        self.uncacheable: str | None = None
         self._noted: set[int] = set()
 
     def persistent_id(self, value: Any) -> Any:
@@ -127,7 +178,7 @@ class _ModelDigest(Digest):
                         self.add_tangled(member)
                     except Exception:
                         if type(member).__module__.partition(".")[0] not in _VALUELESS:
-                            self.doubt = f"uses a {type(member).__name__} that cannot be compared between runs"
+                            self.uncacheable = f"uses a {type(member).__name__} that cannot be compared between runs"
 
     def add_tangled(self, value: Any) -> None:
         """Adds a value that may refer to itself, which takes pickle's memo."""

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 from bootjack.digest import digest
+from bootjack.models.identity import Identity
 from bootjack.progress import progress_bar
 from bootjack.stages.run import Run
 from bootjack.stages.work import Work
@@ -44,7 +45,7 @@ def open_pool(run: Run, expected: int) -> Pool:
         run.fitter.suits_threads,
         run.dataset.bytes,
         run.own_modules,
-        {name: version for name, version in run.manifest.identity.items() if " " not in name},
+        Identity.from_parts(run.manifest.identity).versions,
         digest(run.manifest.identity),
     )
     return Pool(run.fitter, expected, placement)

@@ -12,7 +12,7 @@ from bootjack.digest import digest
 from bootjack.errors import InputError, listing
 from bootjack.limits import MAX_JACKKNIFE
 from bootjack.models.fitting import Fitter
-from bootjack.models.identity import identify
+from bootjack.models.identity import DATA, changes_between, identify
 from bootjack.models.inner_validation import validating_parts
 from bootjack.models.outputs import offers
 from bootjack.records import Manifest, Note, Summary
@@ -63,10 +63,10 @@ def new_manifest(
         # Groups reach a fit only through its own validation.
         groups = dataset.groups if validating_parts(inputs.model.estimator, sys.maxsize)[0] else None
         parts = parts | {
-            "the data": fingerprint(dataset.X, target.values, target.task, target.weights, groups, dataset.times)
+            DATA: fingerprint(dataset.X, target.values, target.task, target.weights, groups, dataset.times)
         }
-        if identity.doubt:
-            message = f"The model {identity.doubt}, so stored fits cannot be trusted and all are made again."
+        if identity.uncacheable:
+            message = f"The model {identity.uncacheable}, so stored fits cannot be trusted and all are made again."
             notes.append(Note(code="not-cached", message=message))
     created = datetime.now(UTC)
     labels = target.classes.tolist()
@@ -80,7 +80,7 @@ def new_manifest(
         rerunnable=True,
         snapshot=snapshot,
         resamples=resamples_path(method, count, study.seed, dataset),
-        fits=fits_folder(store, digest(sorted(parts.items())), fresh=study.refresh or bool(identity.doubt)),
+        fits=fits_folder(store, digest(sorted(parts.items())), fresh=study.refresh or bool(identity.uncacheable)),
         identity=parts,
         notes=notes,
         summary=Summary(
@@ -110,14 +110,11 @@ def resamples_path(method: str, count: int, seed: int, dataset: Dataset) -> str:
 
 def resume(run: Run, earlier: Manifest) -> Run:
     """The earlier run itself if its fits still stand. If not, a run linked to it: fits are never mixed."""
-    now, then = run.manifest.identity, earlier.identity
-    changed = [name for name in now | then if now.get(name) != then.get(name)]
+    changed = [change.name for change in changes_between(earlier.identity, run.manifest.identity)]
     untrusted = any(note.code == "not-cached" for note in run.manifest.notes)
     if not changed and not untrusted:
         run.manifest = earlier.model_copy(update={"study": run.manifest.study})
         return run
-    if len(changed) > 1:
-        changed = [name for name in changed if name != "the model's loaded code"]
     reason = f"{listing(changed, 4)} changed" if changed else "its model cannot be shown to be unchanged"
     linked = Note(code="linked-run", message=f"A new run on the snapshot of {earlier.summary.run}: {reason}.")
     kept = [note for note in earlier.notes if note.code not in {"linked-run", "not-cached"}]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from bootjack.errors import InputError
+from bootjack.models.identity import DATA, changes_between
 from bootjack.records import Check, Manifest, Night, Note, Summary, Verdict
 from bootjack.stages.compare import Comparison, Job, runs_of
 from bootjack.stages.estimates import stored_estimator
@@ -108,7 +109,7 @@ def _noises(then: Manifest, run: Run, tests: int) -> dict[str, float]:
         elif metric.better and (spread := _spread_of_periods(then.summary, name)):
             periods = then.summary.resamples - (then.summary.metrics[name].undefined or 0)
             noises[name] = change.noise_of_periods(spread, periods, then.summary.rows / now.summary.rows, tests)
-    same_splits = (then.identity["the data"], then.resamples) == (now.identity["the data"], now.resamples)
+    same_splits = (then.identity[DATA], then.resamples) == (now.identity[DATA], now.resamples)
     if same_splits and then.fits != now.fits and now.new_snapshot is None:
         # Only the model has changed, so the luck of the table cancels out, and a much smaller change shows.
         judged = {name: run.metrics[name] for name in noises}
@@ -137,17 +138,14 @@ def _reading(summary: Summary, name: str) -> change.Reading | None:
 
 def _changes(then: Manifest, now: Manifest) -> Iterator[str]:
     before, after = then.summary.rows, now.summary.rows
-    for name in now.identity | then.identity:
-        old, new = then.identity.get(name), now.identity.get(name)
-        if old == new or name == "the new rows":
-            continue
-        if name == "the data":
-            yield "the data" + (f" ({before:,} to {after:,} rows)" if before != after else "")
-        elif name.startswith("the "):
+    for kind, name, old, new in changes_between(then.identity, now.identity):
+        if kind == "data":
+            yield name + (f" ({before:,} to {after:,} rows)" if before != after else "")
+        elif kind == "model":
             yield "the model"
-        elif " " in name:
+        elif kind == "preparation":
             yield name
-        elif old and new:
+        elif kind == "version" and old and new:
             yield f"{name} ({old} to {new})"
     if then.new_snapshot != now.new_snapshot:
         yield "the new rows"

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from bootjack.digest import digest
 from bootjack.predictions import Predictions
-from bootjack.store.seal import check_seal, sealed
+from bootjack.store.checksum import verify_checksum, with_checksum
 from bootjack.store.store import Store
 
 _FIRST_GENERATION = "000000"
@@ -46,14 +46,14 @@ class StoredFits:
             columns.update(zip(self._probability_columns, held.probabilities.T, strict=True))
         if held.decision is not None:
             columns["decision"] = held.decision
-        table = sealed(pa.table(columns), {"bootjack": json.dumps({"name": name, "remarks": held.remarks})})
+        table = with_checksum(pa.table(columns), {"bootjack": json.dumps({"name": name, "remarks": held.remarks})})
         self._store.write_table(f"{self._folder}/{name}", table, use_dictionary=["resample"], write_statistics=False)
 
     def read(self, name: str) -> Predictions:
         path = f"{self._folder}/{name}"
         with self._store.checking(path):
             table = self._store.read_table(path)
-            check_seal(table)
+            verify_checksum(table)
             about = json.loads(table.schema.metadata[b"bootjack"])
             if about["name"] != name:
                 raise ValueError("the file is not the fit that its name promises")

@@ -13,8 +13,8 @@ from contextlib import suppress
 
 from bootjack.digest import digest
 from bootjack.errors import InputError
-from bootjack.process_mark import ProcessMark
 from bootjack.store.files import FolderFiles
+from bootjack.store.process_mark import ProcessMark
 
 JOB, PRUNE = "job", "prune"
 _RENEWAL_SECONDS, _LIFE_SECONDS = 20, 180

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api import types
 
-from bootjack.store.seal import check_seal, sealed
+from bootjack.store.checksum import verify_checksum, with_checksum
 from bootjack.store.store import DamagedError, Store
 
 
@@ -31,14 +31,14 @@ def keep_snapshot(store: Store, fingerprint: str, table: pd.DataFrame) -> tuple[
             plain[name] = column.cat.rename_categories(str).array
     stored = pa.Table.from_pandas(plain)
     repetitive = [field.name for field in stored.schema if not pa.types.is_floating(field.type)]
-    store.write_table(path, sealed(stored, {"categories": json.dumps(categories)}), use_dictionary=repetitive)
+    store.write_table(path, with_checksum(stored, {"categories": json.dumps(categories)}), use_dictionary=repetitive)
     return path, read_snapshot(store, path)
 
 
 def read_snapshot(store: Store, path: str) -> pd.DataFrame:
     with store.checking(path):
         stored = store.read_table(path)
-        check_seal(stored)
+        verify_checksum(stored)
         categories = json.loads(stored.schema.metadata[b"categories"])
         return stored.to_pandas().astype({name: pd.CategoricalDtype(*kind) for name, kind in categories.items()})
 

@@ -4,16 +4,16 @@ import pyarrow as pa
 
 from bootjack.digest import digest
 
-_KEY = b"seal"
+_KEY = b"seal"  # as format 1 names it
 
 
-def sealed(table: pa.Table, metadata: dict[str, str]) -> pa.Table:
+def with_checksum(table: pa.Table, metadata: dict[str, str]) -> pa.Table:
     """The table, with `metadata` and the checksum added to its own."""
     table = table.replace_schema_metadata((table.schema.metadata or {}) | metadata)
     return table.replace_schema_metadata(table.schema.metadata | {_KEY: _checksum(table)})
 
 
-def check_seal(table: pa.Table) -> None:
+def verify_checksum(table: pa.Table) -> None:
     if (table.schema.metadata or {}).get(_KEY) != _checksum(table):
         raise ValueError("the file's footer does not match its checksum")
 
