@@ -12,16 +12,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import resolve_name
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, Literal, NamedTuple, Self
 
 import sklearn
 
-from bootjack.digest import Digest, digest
+from bootjack.digest import Digest
 from bootjack.errors import one_line
 from bootjack.models import dependencies
 from bootjack.models.resolve import Model
+
+# Our own code is known by these, so that a release empties users' caches only if it must.
+# tests/store/test_fit_version.py fails until the right one is raised.
+FIT_VERSION = 1  # for anything that changes a stored fit: preparation, inner validation, seeding, members, halves
+RESAMPLES_VERSION = 1  # for a method that draws other rows from the same seed
 
 _DISPLAY_SETTINGS = {"display", "print_changed_only"}
 # Locks, streams and the like cannot be pickled, but hold no value that a fit could depend on.
@@ -109,15 +113,10 @@ def identify(model: Model, estimator: Any) -> Identity:
     return Identity(
         versions={"Python": platform.python_version(), **found.versions},
         model=parts,
-        preparation=digest([path.read_bytes() for path in _preparation_sources()]),
+        preparation=str(FIT_VERSION),
         own_modules=dict.fromkeys(found.sources, False) | dict.fromkeys(walk.imported_late, True),
         uncacheable=uncacheable or walk.uncacheable or found.uncacheable,
     )
-
-
-def _preparation_sources() -> list[Path]:
-    names = ("bagging", "fitting", "inner_validation", "lean_xgboost", "outputs", "parts", "preparation")
-    return [Path(__file__).with_name(f"{name}.py") for name in names]
 
 
 def _why_uncacheable(definition: Any) -> str | None:

@@ -12,7 +12,7 @@ from bootjack.digest import digest
 from bootjack.errors import InputError, listing
 from bootjack.limits import MAX_JACKKNIFE
 from bootjack.models.fitting import Fitter
-from bootjack.models.identity import DATA, changes_between, identify
+from bootjack.models.identity import DATA, RESAMPLES_VERSION, changes_between, identify
 from bootjack.models.inner_validation import validating_parts
 from bootjack.models.outputs import offers
 from bootjack.records import Manifest, Note, Summary
@@ -30,8 +30,6 @@ from bootjack.yaml_text import to_yaml
 
 _DEFAULT_RESAMPLES = {"bootstrap": 100, "repeated-kfold": 30, "subsample": 25}
 _IN_FOLDS, _ROLLING_FOLDS = ("kfold", "rolling"), 5
-# Raise this whenever a scheme would draw other rows from the same seed.
-_SCHEMES_VERSION = 1
 
 
 def plan_evaluation(inputs: Inputs, store: Store, snapshot: str | None) -> Run:
@@ -104,7 +102,7 @@ def new_manifest(
 
 
 def resamples_path(method: str, count: int, seed: int, dataset: Dataset) -> str:
-    drawn = digest(_SCHEMES_VERSION, np.__version__, method, count, seed, dataset.rows, dataset.groups, dataset.times)
+    drawn = digest(RESAMPLES_VERSION, np.__version__, method, count, seed, dataset.rows, dataset.groups, dataset.times)
     return f"resamples/{drawn}.parquet"
 
 
