@@ -4,7 +4,7 @@ from bootjack.errors import FitError, IncompleteRunWarning, InputError, Negative
 
 # Loaded on first use, so that `bootjack --help` does not wait for scikit-learn.
 lazy from bootjack.api import compare, evaluate
-lazy from bootjack.forests.estimator import ForestVariance
+lazy from bootjack.ensembles.estimator import ForestVariance
 lazy from bootjack.resampling.splitter import Bootstrap
 lazy from bootjack.result import Evaluation
 lazy from bootjack.statistics.jackknife_variance import jackknife_variance

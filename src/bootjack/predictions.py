@@ -42,12 +42,3 @@ class Predictions:
         """`chosen` is a mask over `rows`, or positions in it."""
         outputs = (None if output is None else output[chosen] for output in (self.probabilities, self.decision))
         return Predictions(self.rows[chosen], self.predicted[chosen], next(outputs), next(outputs))
-
-
-@dataclass(frozen=True)
-class MemberPredictions:
-    """The output of a block of an ensemble's members."""
-
-    probes: np.ndarray  # the training rows that they predicted
-    values: np.ndarray  # (members, rows, outputs): the probes, then any new rows
-    remarks: dict[str, list[str]]

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from bootjack.errors import counted
+from bootjack.jobs.predict.ensemble import Ensemble
+from bootjack.jobs.predict.run import PredictionRun
+from bootjack.jobs.predict.table import write_predictions
 from bootjack.records import ErrorGroup, FitCounts, MetricSummary, Note, PredictionSummary, Summary
-from bootjack.stages.ensemble import Ensemble
 from bootjack.stages.estimates import Estimator
-from bootjack.stages.run import PredictionRun, Run
-from bootjack.stages.variances import write_predictions
+from bootjack.stages.run import Run
 from bootjack.store.ledger import Entry, read_ledger
 from bootjack.store.outcomes import write_outcomes
 from bootjack.store.runs import run_path, write_manifest

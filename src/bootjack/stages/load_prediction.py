@@ -3,18 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from bootjack.digest import digest
+from bootjack.ensembles.calibration import check_enough_groups
 from bootjack.errors import InputError
+from bootjack.jobs.predict.blocks import BlockFitter
+from bootjack.jobs.predict.run import PredictionRun
 from bootjack.limits import MAX_RESAMPLES
-from bootjack.models.bagging import BlockFitter
 from bootjack.models.parts import is_forest
 from bootjack.records import Note, PredictionSummary
-from bootjack.resampling.halves import check_enough_groups
 from bootjack.stages.inputs import Inputs, study_inputs
 from bootjack.stages.metric_choice import settle_metrics
-from bootjack.stages.plan import new_manifest
-from bootjack.stages.run import PredictionRun
+from bootjack.stages.plan import new_manifest, resamples_path
 from bootjack.statistics.metrics import METRICS
 from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
@@ -57,7 +59,7 @@ def plan_prediction(inputs: Inputs, new: pd.DataFrame, store: Store, snapshot: s
     assert isinstance(study, PredictionStudy)
     features = new_rows.with_shared_categories(dataset.X, new)
     fitter = BlockFitter(inputs.model, dataset.X, target, features, dataset.groups)
-    defaults = ["rmse"] if target.task == "regression" else ["error", "log_loss"]
+    defaults = ["rmse"] if not len(target.classes) else ["error", "log_loss"]
     wanted = inputs.metrics or {name: METRICS[name] for name in defaults}
     metrics = settle_metrics(wanted, target, {"predictions", "scores", "probabilities"}, "bootstrap")
     count = _member_count(inputs)
@@ -73,16 +75,17 @@ def plan_prediction(inputs: Inputs, new: pd.DataFrame, store: Store, snapshot: s
         also={"the new rows": fingerprint(features.reset_index(drop=True))},
     )
     manifest.new_snapshot = new_snapshot
-    of_trees = is_forest(inputs.model.estimator)
+    if (chances := fitter.bagger.chances(np.arange(dataset.rows))) is not None:
+        manifest.resamples = resamples_path(f"bootstrap-{digest(chances)[:16]}", count, study.seed, dataset)
     manifest.summary = PredictionSummary(
         **manifest.summary.model_dump(exclude={"command", "method"}),
         method=study.variance,
-        members="trees" if of_trees else "models",
+        members="trees" if fitter.of_trees else "models",
         params=study.params,
         new_rows=len(new),
         out=study.out,
     )
-    return PredictionRun(store, manifest, dataset, metrics, fitter, own_modules, new, of_trees)
+    return PredictionRun(store, manifest, dataset, metrics, fitter, own_modules, new)
 
 
 def check_files(study: PredictionStudy) -> None:

@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import pandas as pd
-
-from bootjack.models.bagging import BlockFitter, stored_outputs
+from bootjack.jobs.predict.blocks import BlockFitter
 from bootjack.models.fitting import Fitter
 from bootjack.records import Manifest
 from bootjack.statistics.metrics import Metric
-from bootjack.store.blocks import StoredBlocks
 from bootjack.store.fits import StoredFits
 from bootjack.store.store import Store
 from bootjack.study import BaseStudy
@@ -44,13 +41,3 @@ class Run(Scorable):
     own_modules: dict[str, bool]
     fitted: set[str] = field(default_factory=set, kw_only=True)  # files made so far, over all its rounds
     isolate: bool = field(default=False, kw_only=True)  # whether every fit must have a process to crash in
-
-
-@dataclass
-class PredictionRun(Run):
-    new: pd.DataFrame  # the features of the rows to predict, and their target if they have one
-    of_trees: bool
-
-    @property
-    def blocks(self) -> StoredBlocks:
-        return StoredBlocks(self.store, self.manifest.fits, stored_outputs(self.dataset.target))

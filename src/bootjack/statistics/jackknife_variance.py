@@ -21,9 +21,9 @@ WANTED_NOISE = 0.2
 
 
 class VarianceForm:
-    """`inbag` is (members, units). `expected` is each unit's expected count, if they are not all equal."""
+    """`inbag` is (members, units)."""
 
-    def __init__(self, inbag: np.ndarray, method: str, replace: bool, expected: np.ndarray | None = None) -> None:
+    def __init__(self, inbag: np.ndarray, method: str, replace: bool) -> None:
         members, self.units = inbag.shape
         self._inbag = inbag
         drawn = inbag.sum(dtype=float) / members
@@ -33,7 +33,7 @@ class VarianceForm:
         self._ij_weight = ij_share * (1 if replace else self.units * (self.units - 1) / (self.units - drawn) ** 2)
         self._j_weight = j_share * (self.units - 1) / self.units
         ij_excess = sum(block.var(axis=0).sum() for block in self._blocks()) if ij_share else 0
-        j_excess = _odds_of_being_drawn(inbag, drawn, replace, expected) if j_share else 0
+        j_excess = _odds_of_being_drawn(inbag, drawn, replace) if j_share else 0
         # What Monte Carlo noise adds to the variance, in units of mean(c^2).
         self.excess = float(self._ij_weight * ij_excess + j_share * j_excess) / members
         self.corrected = method.endswith("-u")
@@ -87,10 +87,10 @@ class VarianceForm:
                 yield counts
 
 
-def _odds_of_being_drawn(inbag: np.ndarray, drawn: float, replace: bool, expected: np.ndarray | None) -> float:
+def _odds_of_being_drawn(inbag: np.ndarray, drawn: float, replace: bool) -> float:
     """The sum over units of 1/P(not drawn) - 1: n (e - 1) for the plain bootstrap."""
     members, units = inbag.shape
-    if expected is None:
+    if unequal_chances(inbag) is None:
         return units * (math.expm1(drawn / units) if replace else drawn / (units - drawn))
     # A heavy row is seldom out of bag, and what counts then is how often it really was.
     out = members - np.count_nonzero(inbag, axis=0)
@@ -144,7 +144,7 @@ def jackknife_variance(
     if all(np.array_equal(row, counts[0]) for row in counts):
         raise InputError("Every member saw the same rows, so there is no resampling to measure a variance from.")
     replace = bool(counts.max() > 1) if replace is None else replace
-    form = VarianceForm(counts, method, replace, unequal_chances(counts))
+    form = VarianceForm(counts, method, replace)
     width = max(1, BLOCK_CELLS // len(counts))
     blocks = (predictions[:, start : start + width] for start in range(0, max(1, predictions.shape[1]), width))
     return np.concatenate([form(block - block.mean(axis=0)) for block in blocks])

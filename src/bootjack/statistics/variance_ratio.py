@@ -12,10 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import erfcx
 
-from bootjack.statistics.jackknife_variance import VarianceForm, unequal_chances
+from bootjack.statistics.jackknife_variance import VarianceForm
 
-# Past these, the pooled jackknife costs more than it adds.
-POOLED_UNITS, POOLED_MEMBERS, POOLED_ROWS = 2000, 1000, 2000
 # How far each estimate strayed from the truth in simulation, beyond its own noise, as a share of it.
 _METHOD_ERROR = 0.15
 
@@ -35,7 +33,7 @@ def pooled_ratio(inbag: np.ndarray, replace: bool, predictions: np.ndarray, out_
         return None
     mask, predictions = out_of_bag[:, usable].astype(float), predictions[:, usable]
     sizes = mask.sum(axis=0)
-    gram = VarianceForm(inbag, "mean-u", replace, unequal_chances(inbag)).gram()
+    gram = VarianceForm(inbag, "mean-u", replace).gram()
     # What c'Gc would be, for each unit of variance between members, were c unrelated to the counts.
     chance = np.diag(gram) @ mask - np.einsum("bm,bm->m", gram @ mask, mask) / sizes
     scale = len(inbag) ** 2 / (sizes * (sizes - 1))

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bootjack
+from bootjack.ensembles.outcome_intervals import OutcomeIntervals
 from bootjack.statistics import jackknife_variance as module
-from bootjack.statistics.outcome_interval import OutcomeIntervals
 from bootjack.statistics.variance_ratio import Ratio, combined_ratio
 
 RANGER = Path(__file__).parent / "ranger"
@@ -96,6 +96,6 @@ def test_the_combined_ratio_is_positive_however_bad_its_estimates(value, error):
 
 
 def test_the_outcome_rank_is_exact_and_unbounded_past_the_last_residual():
-    intervals = OutcomeIntervals(np.ones((2, 99), dtype=bool), np.zeros(99), np.arange(1.0, 100))
+    intervals = OutcomeIntervals([(np.zeros((2, 99, 1)), np.ones((2, 99), dtype=bool))], np.arange(1.0, 100))
     assert np.ravel(intervals(np.zeros((2, 1)), 0.55)).tolist() == [-55, 55]
     assert np.ravel(intervals(np.zeros((2, 1)), 0.995)).tolist() == [-np.inf, np.inf]

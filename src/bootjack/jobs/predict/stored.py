@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from bootjack.predictions import MemberPredictions
+from bootjack.jobs.predict.blocks import MemberPredictions
 from bootjack.store.store import Store
 
 _ROWS_PER_GROUP = 4096
@@ -20,17 +20,17 @@ class StoredBlocks:
 
     def write(self, name: str, block: MemberPredictions) -> None:
         members, rows, outputs = block.values.shape
-        probes = len(block.probes)
+        training = len(block.training_rows)
         columns = {
-            "is_new": np.arange(rows) >= probes,
-            "row": np.append(block.probes, np.arange(rows - probes)).astype(np.int32),
+            "is_new": np.arange(rows) >= training,
+            "row": np.append(block.training_rows, np.arange(rows - training)).astype(np.int32),
             **{f"member_{b}_{k}": block.values[b, :, k] for b in range(members) for k in range(outputs)},
         }
         table = pa.table(columns, metadata={"bootjack": json.dumps({"name": name, "remarks": block.remarks})})
         with self._store.parquet_writer(f"{self._folder}/{name}", table.schema, write_statistics=False) as writer:
-            writer.write_table(table[:probes])
-            if rows > probes:
-                writer.write_table(table[probes:], row_group_size=_ROWS_PER_GROUP)
+            writer.write_table(table[:training])
+            if rows > training:
+                writer.write_table(table[training:], row_group_size=_ROWS_PER_GROUP)
 
     def check(self, name: str) -> None:
         with self._store.parquet_reader(f"{self._folder}/{name}") as reader:
@@ -39,10 +39,11 @@ class StoredBlocks:
             for group in range(reader.num_row_groups):
                 reader.read_row_group(group, use_threads=False)
 
-    def training_rows(self, name: str) -> MemberPredictions:
+    def training_rows(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """The rows, and the members' predictions of them."""
         with self._store.parquet_reader(f"{self._folder}/{name}") as reader:
             table = reader.read_row_group(0, use_threads=False)
-        return MemberPredictions(table["row"].to_numpy(), self._values(table), {})
+        return table["row"].to_numpy(), self._values(table)
 
     def remarks(self, name: str) -> dict[str, list[str]]:
         with self._store.parquet_reader(f"{self._folder}/{name}") as reader:

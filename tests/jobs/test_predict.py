@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
+from mapie_peer import mapie_interval
 from sklearn import metrics as sk
 from sklearn.datasets import make_friedman1
 from sklearn.tree import DecisionTreeRegressor
-from test_forest_variance import mapie_interval
 from xgboost import XGBRegressor
 
 import bootjack
+from bootjack.jobs.predict import stored
 from bootjack.resampling.seeds import model_seed
-from bootjack.store import blocks
 
 X, Y = make_friedman1(160, 5, noise=1, random_state=0)
 NUMBERS = ["predict", "train.parquet", "--target", "y", "--new", "new.parquet", "--out", "out.parquet", "--json"]
@@ -55,7 +55,7 @@ def fit_booster(b, train):
     ("flags", "fit"), [([], fit_tree), (["--model", "xgboost", "--param", "n_estimators=5"], fit_booster)]
 )
 def test_predictions_and_variances_equal_a_plain_loop(cli, numbers, flags, fit, grouped, monkeypatch):
-    monkeypatch.setattr(blocks, "_ROWS_PER_GROUP", 25)
+    monkeypatch.setattr(stored, "_ROWS_PER_GROUP", 25)
     output = cli(
         *NUMBERS, "--resamples", 30, "--variance", "mean-u", *flags, "--group" if grouped else "--drop", "ward"
     )
@@ -145,8 +145,10 @@ def test_failed_members_are_rerun_from_both_snapshots(cli, birds, steered):
     Path("broken").write_text("0")
     first = cli(*study)
     assert (first.status, first.json["status"]) == (4, "incomplete")
-    assert Path("out.csv").read_text() != undisturbed
-    for name in ["broken", "train.csv", "new.csv"]:
+    assert Path("out.csv").read_text() == undisturbed and first.json["out"] is None
+    assert len(pd.read_parquet(first.json["table"])) == len(birds) and "partial-table" in first.codes
+    assert f"Predictions: {first.json['table']}" in cli("show", "latest").stdout
+    for name in ["out.csv", "broken", "train.csv", "new.csv"]:
         Path(name).unlink()
     again = cli("rerun", "latest", "--json")
     assert (again.status, again.counts) == (0, (first.counts[2], first.counts[0], 0))

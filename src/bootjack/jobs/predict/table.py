@@ -9,15 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bootjack.ensembles.variances import PredictionErrors
 from bootjack.errors import counted, listing
+from bootjack.jobs.predict.ensemble import Ensemble
+from bootjack.jobs.predict.run import PredictionRun
 from bootjack.predictions import Predictions, Target
 from bootjack.records import MetricSummary, Note, PredictionSummary, VarianceSummary
-from bootjack.stages.ensemble import Ensemble
 from bootjack.stages.metric_choice import guarded
-from bootjack.stages.run import PredictionRun
 from bootjack.statistics.assessment import Assessment, Withheld
-from bootjack.statistics.interval_columns import interval_columns, reported_outputs
-from bootjack.statistics.prediction_errors import PredictionErrors
 from bootjack.statistics.standard_errors import Design
 from bootjack.statistics.variance_ratio import Ratio
 from bootjack.store.export import export
@@ -31,10 +30,9 @@ _NOISY = 0.5
 def write_predictions(run: PredictionRun, ensemble: Ensemble, summary: PredictionSummary) -> list[Note]:
     """Writes the table, fills in `summary`, and returns what the reader must be told."""
     target, level = run.dataset.target, run.study.level
-    basis = ensemble.variance_basis()
-    errors = PredictionErrors(basis, level, of_probabilities=target.task != "regression")
-    outputs = reported_outputs(target.classes, target.positive)
-    outcomes = ensemble.outcome_intervals() if target.task == "regression" else None
+    basis = ensemble.variance_basis(summary.method)
+    errors = PredictionErrors(basis, level, target.classes, target.positive)
+    outcomes = None if len(target.classes) else ensemble.outcome_intervals()
     path = run_path(run.id, "predictions.parquet")
     means, variances, outcome_ends, done = [], [], [], 0
     with ExitStack() as stack:
@@ -43,9 +41,9 @@ def write_predictions(run: PredictionRun, ensemble: Ensemble, summary: Predictio
             means.append(members.mean(axis=0))
             rows = run.new.index[done : done + members.shape[1]].to_numpy()
             done += len(rows)
-            columns = {"row": rows.repeat(len(outputs))} | interval_columns(errors, members, outputs, target.classes)
+            columns = {"row": rows.repeat(errors.lines)} | errors.describe(members)
             if outcomes is None:
-                columns["predicted_class"] = target.classes[means[-1].argmax(axis=1)].repeat(len(outputs))
+                columns["predicted_class"] = target.classes[means[-1].argmax(axis=1)].repeat(errors.lines)
             else:
                 outcome_ends.append(outcomes(members[:, :, 0], level))
                 columns["outcome_lower"], columns["outcome_upper"] = outcome_ends[-1]
@@ -55,6 +53,8 @@ def write_predictions(run: PredictionRun, ensemble: Ensemble, summary: Predictio
             table = pa.table(arrays)
             writer = writer or stack.enter_context(run.store.parquet_writer(path, table.schema))
             writer.write_table(table)
+    # A partial table must not take the place of a complete one.
+    summary.out = getattr(run.study, "out", None) if summary.status == "complete" else None
     if summary.out is not None:
         export(run.store, path, Path(summary.out))
     variance, precision = np.concatenate(variances), errors.precision()
@@ -66,11 +66,14 @@ def write_predictions(run: PredictionRun, ensemble: Ensemble, summary: Predictio
         **precision._asdict(),
     )
     ends = np.concatenate(outcome_ends, axis=1) if outcome_ends else None
-    return [*_precision_notes(summary, len(variance), ends), *_score(run, np.concatenate(means), ends, summary)]
+    return [*_table_notes(summary, len(variance), ends), *_score(run, np.concatenate(means), ends, summary)]
 
 
-def _precision_notes(summary: PredictionSummary, variances: int, ends: np.ndarray | None) -> Iterator[Note]:
+def _table_notes(summary: PredictionSummary, variances: int, ends: np.ndarray | None) -> Iterator[Note]:
     variance = summary.variance
+    if summary.status != "complete":
+        message = f"No output file is written until the run is complete; its partial table is {summary.table}"
+        yield Note(code="partial-table", message=message)
     if variance.negative:
         message = negative_variance_sentence(variance.negative, variances, variance.trees_needed)
         yield Note(code="negative-variance", message=message)

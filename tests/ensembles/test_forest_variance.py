@@ -4,8 +4,7 @@ import forestci
 import numpy as np
 import pandas as pd
 import pytest
-from mapie.regression import JackknifeAfterBootstrapRegressor
-from mapie.subsample import Subsample
+from mapie_peer import mapie_interval
 from scipy import sparse
 from sklearn import ensemble
 from sklearn.base import clone
@@ -23,7 +22,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bootjack
 from bootjack import ForestVariance
-from bootjack.forests import estimator as estimator_module
+from bootjack.ensembles import estimator as estimator_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::bootjack.NegativeVarianceWarning")
 X, Y = make_friedman1(100, 5, noise=1, random_state=0)
@@ -210,20 +209,6 @@ def test_sparse_input_and_gaps_work():
 def test_a_forest_with_no_resampling_or_other_data_is_refused(forest, cause):
     with pytest.raises(bootjack.InputError, match=cause):
         ForestVariance(forest).fit(X, Y)
-
-
-class GivenResamples(Subsample):
-    def __init__(self, trains):
-        super().__init__(n_resamplings=len(trains))
-        self.trains = trains
-
-    def split(self, X, *_, **__):
-        return ((train, np.setdiff1d(np.arange(len(X)), train)) for train in self.trains)
-
-
-def mapie_interval(trains, x, y, new):
-    mapie = JackknifeAfterBootstrapRegressor(LinearRegression(), 0.95, resampling=GivenResamples(trains))
-    return mapie.fit_conformalize(x, y).predict_interval(new)[1][:, :, 0]
 
 
 def test_outcome_intervals_equal_mapies_on_the_same_resamples():

@@ -5,24 +5,20 @@ from fractions import Fraction
 
 import numpy as np
 
+from bootjack.ensembles.variances import OutOfBag
+
 # More residuals than this would move the ends by a fraction of a percent, at a cost for every new row.
 MAX_RESIDUALS = 20_000
 _BLOCK_CELLS = 1 << 21
 
 
-def residual_rows(rows: int) -> np.ndarray:
-    """The training rows whose residuals are used: all of them, or a fixed random sample."""
-    return sample_rows(rows, MAX_RESIDUALS)
-
-
-def sample_rows(rows: int, most: int) -> np.ndarray:
-    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-
-
 class OutcomeIntervals:
-    """`out_of_bag` is (members, rows); `sums` is each row's predictions added up over those members."""
-
-    def __init__(self, out_of_bag: np.ndarray, sums: np.ndarray, y: np.ndarray) -> None:
+    def __init__(self, members: OutOfBag, y: np.ndarray) -> None:
+        masks, sums = [], np.zeros(len(y))
+        for predicted, mask in members:
+            masks.append(mask)
+            sums += (predicted[:, :, 0] * mask).sum(axis=0)
+        out_of_bag = np.concatenate(masks)
         sizes = out_of_bag.sum(axis=0)
         seen = sizes > 0
         self._shares = out_of_bag[:, seen] / sizes[seen]

@@ -9,27 +9,32 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from bootjack.ensembles.calibration import Pair, check_enough_groups, draw_pairs
+from bootjack.ensembles.checks import check_is_mean, check_resamples, check_training_data
+from bootjack.ensembles.members import Members, on_threads
+from bootjack.ensembles.outcome_intervals import MAX_RESIDUALS, OutcomeIntervals
+from bootjack.ensembles.variances import OutOfBag, PredictionErrors, inbag_matrix, measure_ratio, sample_rows
 from bootjack.errors import InputError, NegativeVarianceWarning, listing, unknown
-from bootjack.forests.calibration import calibrate
-from bootjack.forests.checks import check_resamples, check_training_data
-from bootjack.forests.members import Members
-from bootjack.models.parts import parts_of, unseeded_parts
+from bootjack.models.parts import library_of, parts_of, unseeded_parts
+from bootjack.models.preparation import take_rows
 from bootjack.resampling.groups import number_groups
-from bootjack.statistics.interval_columns import interval_columns, reported_outputs
 from bootjack.statistics.jackknife_variance import BLOCK_CELLS, NAMED_METHODS, VarianceForm, unequal_chances
-from bootjack.statistics.outcome_interval import OutcomeIntervals, residual_rows
-from bootjack.statistics.prediction_errors import PredictionErrors
 from bootjack.statistics.variance_ratio import Ratio
 from bootjack.wording.prediction import negative_variance_sentence
 from bootjack.workers.pool import worker_count
+
+# Below this, fits are mostly Python, and threads only get in each other's way.
+_CELLS_FOR_THREADS = 10_000
+_SAMPLE_ROWS, _MEMBERS_AT_ONCE = 100, 50
 
 
 def _inner_has(name: str) -> Any:
@@ -54,8 +59,9 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
 
     estimator_: Any
     _columns: list[Any] | None
+    _direct: bool
     _basis: VarianceForm | Ratio
-    _outcome_rows: tuple[Any, np.ndarray, np.ndarray] | None  # X, y, and which members never drew each row
+    _outcome_rows: tuple[Any, np.ndarray, np.ndarray] | None  # X, y, and the in-bag counts
 
     def __init__(self, estimator: Any, method: str = "auto", *, random_state: int = 0, n_jobs: int = -1) -> None:
         self.estimator = estimator
@@ -72,18 +78,14 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         if groups is not None and self.method not in ("auto", "ij", "ij-u"):
             raise InputError(f"{self.method} needs trees that left whole groups out; use auto or ij-u with groups.")
         model = _unfrozen(self.estimator)
-        check_resamples(_forest_of(model))
+        *steps, forest = _steps(model)
+        check_resamples(steps, forest)
         if y is None:
             raise InputError("ForestVariance requires y to be passed, but the target y is None.")
         if np.asarray(y).shape[1:] not in [(), (1,)]:
             raise InputError("ForestVariance takes a single target; fit one for each column of y.")
-        weights = None
-        if isinstance(model, Pipeline) and "sample_weight" in fit_params:
-            fit_params[f"{model.steps[-1][0]}__sample_weight"] = fit_params.pop("sample_weight")
-        for name, value in fit_params.items():
-            if name.endswith("sample_weight") and value is not None:
-                weights = np.asarray(value, dtype=float)
-        if _ends_frozen(self.estimator) and not hasattr(_forest_of(model), "estimators_"):
+        fit_params, arguments = _routed(model, fit_params)
+        if _ends_frozen(self.estimator) and not hasattr(forest, "estimators_"):
             raise InputError("The frozen forest is not fitted; fit it first, or pass it without FrozenEstimator.")
         self.estimator_ = model if model is not self.estimator else self._seeded(clone(model)).fit(X, y, **fit_params)
         self._columns = list(X.columns) if isinstance(X, pd.DataFrame) and X.columns.is_unique else None
@@ -93,22 +95,29 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
             self.__dict__.pop(name, None)
             if hasattr(self.estimator_, name):
                 setattr(self, name, getattr(self.estimator_, name))
-        members, y = self._members(), np.asarray(y).ravel()
-        X = self._prepared(X)
+        *steps, forest = _steps(self.estimator_)
+        y, X = np.asarray(y).ravel(), _as_table(self._by_name(X))
         if X.shape[0] != len(y):
             raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(y):,}.")
-        inbag = members.inbag(len(y))
-        if _ends_frozen(self.estimator) and not any(isinstance(part, TargetEncoder) for part in parts_of(model)):
-            check_training_data(members, inbag, X, y, weighted=weights is not None)
+        for step in steps:
+            # A target encoder gives the forest cross-fitted codes; `transform` would leak each row's own outcome.
+            X = clone(step).fit_transform(X, y) if _encodes_target(step) else step.transform(X)
+        sample = take_rows(X := _as_table(X), sample_rows(len(y), _SAMPLE_ROWS))
+        members = Members.of(forest, sample, self._threads())
+        self._direct, X, inbag = members.direct, members.checked(X), inbag_matrix(members.counts(len(y)))
+        if not members.direct:
+            check_is_mean(members, sample)
+        if (_ends_frozen(self.estimator) or not members.direct) and not _encodes_target(steps):
+            check_training_data(members, inbag, X, y, weighted="sample_weight" in arguments)
         if not members.forest.bootstrap and inbag.all():
             raise InputError("Every member saw every row, so the forest has no variance; lower max_samples.")
         numbers = None if groups is None else number_groups(groups, len(y))
-        self._basis = self._measure(members, inbag, X, y, weights, numbers)
+        self._basis = self._measure(members, inbag, X, y, arguments, numbers)
         self.ratio_ = self._basis if isinstance(self._basis, Ratio) else None
         self._outcome_rows = None
-        if members.classes is None and groups is None:
-            rows = residual_rows(len(y))
-            self._outcome_rows = X[rows], y[rows].astype(float), inbag[:, rows] == 0
+        if not len(members.classes) and groups is None:
+            rows = sample_rows(len(y), MAX_RESIDUALS)
+            self._outcome_rows = take_rows(X, rows), y[rows].astype(float), inbag[:, rows]
         return self
 
     def predict_interval(self, X: Any, level: float = 0.95) -> pd.DataFrame:
@@ -118,14 +127,13 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         line for each `class`. `attrs` holds `noise`, the error of a typical variance as a share of it, and
         for the named methods `trees_needed` and the count of `negative` variances, whose se is NaN.
         """
-        members = self._members()
-        errors = PredictionErrors(self._basis, _checked_level(level), members.classes is not None)
-        outputs = reported_outputs(members.classes, positive=1)
-        blocks = [interval_columns(errors, block, outputs, members.classes) for block in self._blocks(X)]
+        classes = self._members().classes
+        errors = PredictionErrors(self._basis, _checked_level(level), classes, positive=1)
+        blocks = [errors.describe(block) for block in self._blocks(X)]
         table = pd.DataFrame(
             {name: np.concatenate([b.pop(name) for b in blocks]) for name in list(blocks[0])}, copy=False
         )
-        table.index = _index_of(X, len(table) // len(outputs)).repeat(len(outputs))
+        table.index = _index_of(X, len(table) // errors.lines).repeat(errors.lines)
         precision = errors.precision()
         table.attrs = {"method": self.method, "level": level, **precision._asdict()}
         if precision.negative:
@@ -138,12 +146,8 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         members, level = self._members(), _checked_level(level)
         if self._outcome_rows is None:
             raise InputError("Outcome intervals need a regression forest fitted without groups.")
-        seen, y, out_of_bag = self._outcome_rows
-        sums = np.zeros(len(y))
-        for member, out in enumerate(out_of_bag):
-            if out.any():
-                sums[out] += members.predict_one(member, seen[out])[:, 0]
-        intervals = OutcomeIntervals(out_of_bag, sums, y)
+        seen, y, inbag = self._outcome_rows
+        intervals = OutcomeIntervals(_out_of_bag(members, seen, inbag), y)
         ends = np.hstack([[b[..., 0].mean(axis=0), *intervals(b[..., 0], level)] for b in self._blocks(X)])
         return pd.DataFrame(ends.T, _index_of(X, ends.shape[1]), ["prediction", "outcome_lower", "outcome_upper"])
 
@@ -170,15 +174,28 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         return tags
 
     def _measure(
-        self, members: Members, inbag: np.ndarray, X: Any, y: np.ndarray, weights: Any, groups: np.ndarray | None
+        self, members: Members, inbag: np.ndarray, X: Any, y: np.ndarray, arguments: Any, groups: np.ndarray | None
     ) -> VarianceForm | Ratio:
-        forest, chances = members.forest, unequal_chances(inbag)
+        forest, rows = members.forest, len(y)
+
+        def fit_pair(pair: Pair) -> np.ndarray | None:
+            try:
+                return pair.predictions(lambda half: members.fit_half(half, X, y, int(inbag[0].sum()), arguments))
+            except ValueError:  # a half can be too small for the model, or hold one class
+                return None
+
         if self.method == "auto":
-            if weights is None and getattr(forest, "class_weight", None) is None:
-                weights = chances  # a frozen forest's weights show in its counts
-            return calibrate(members, inbag, X, y, weights, groups, self.random_state, self._threads())
+            check_enough_groups(groups)
+            if getattr(forest, "class_weight", None) is None and (chances := unequal_chances(inbag)) is not None:
+                arguments = {"sample_weight": chances} | arguments  # a frozen forest's weights show in its counts
+            threads = members.threads if members.of_trees and rows * X.shape[1] >= _CELLS_FOR_THREADS else 1
+            fitted = on_threads(fit_pair, draw_pairs(self.random_state, rows, groups, of_trees=True), threads)
+            pairs, units = [pair for pair in fitted if pair is not None], rows if groups is None else groups.max() + 1
+            # The forest drew rows, so its own counts know nothing of groups.
+            out_of_bag = _out_of_bag(members, X, inbag) if groups is None else ()
+            return measure_ratio(pairs, int(units), out_of_bag, lambda count: inbag[:count], forest.bootstrap)
         if groups is None:
-            return VarianceForm(inbag, self.method, forest.bootstrap, chances)
+            return VarianceForm(inbag, self.method, forest.bootstrap)
         if not forest.bootstrap:
             raise InputError(f"With groups, {self.method} needs bootstrap=True; use auto.")
         # A group's influence is the sum of its rows'.
@@ -194,7 +211,7 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
 
     def _members(self) -> Members:
         check_is_fitted(self)
-        return Members(_forest_of(self.estimator_), self._threads())
+        return Members(_steps(self.estimator_)[-1], self._direct, self._threads())
 
     def _by_name(self, X: Any) -> Any:
         if not isinstance(X, pd.DataFrame) or self._columns is None:
@@ -203,21 +220,42 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
             raise InputError(f"X lacks the column {listing(map(repr, missing))}, which the forest was fitted on.")
         return X[self._columns]
 
-    def _prepared(self, X: Any) -> Any:
-        """X as the forest's members take it."""
-        X, model, members = self._by_name(X), self.estimator_, self._members()
-        while isinstance(model, Pipeline):
-            X, model = model[:-1].transform(X) if len(model) > 1 else X, _unfrozen(model[-1])
-        checked = members.checked(X)
-        validate_data(model, X, reset=False, skip_check_array=True)
-        return checked
-
     def _blocks(self, X: Any) -> Iterator[np.ndarray]:
-        members = self._members()
-        X = X.tocsr() if sparse.issparse(X) else X if hasattr(X, "iloc") else np.asarray(X)
-        height = max(1, BLOCK_CELLS // (members.count * (1 if members.classes is None else len(members.classes))))
+        members, X = self._members(), _as_table(self._by_name(X))
+        height = max(1, BLOCK_CELLS // (len(members.forest.estimators_) * max(1, len(members.classes))))
         for start in range(0, max(1, X.shape[0]), height):
-            yield members.predict(self._prepared(getattr(X, "iloc", X)[start : start + height]))
+            block = getattr(X, "iloc", X)[start : start + height]
+            for step in _steps(self.estimator_)[:-1]:
+                block = step.transform(block)
+            yield members.predict(members.checked(block))
+
+
+def _out_of_bag(members: Members, X: Any, inbag: np.ndarray) -> OutOfBag:
+    for first in range(0, len(inbag), _MEMBERS_AT_ONCE):
+        mask = inbag[first : first + _MEMBERS_AT_ONCE] == 0
+        yield members.predict(X, mask, first), mask
+
+
+def _routed(model: Any, params: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords for the model's `fit`, and those of them that reach its forest."""
+    if not isinstance(model, Pipeline):
+        return params, {name: value for name, value in params.items() if value is not None}
+    last, forest = model.steps[-1][0], _unfrozen(model[-1])
+    if get_config()["enable_metadata_routing"]:
+        routed = model.get_metadata_routing().route_params(caller="fit", params=params)
+        return params, _routed(forest, routed[last].fit)[1]
+    own = {name: value for name, value in params.items() if name == "sample_weight" or name.startswith(f"{last}__")}
+    passed, arguments = _routed(forest, {name.removeprefix(f"{last}__"): value for name, value in own.items()})
+    others = {name: value for name, value in params.items() if name not in own}
+    return others | {f"{last}__{name}": value for name, value in passed.items()}, arguments
+
+
+def _as_table(X: Any) -> Any:
+    return X.tocsr() if sparse.issparse(X) else X if hasattr(X, "iloc") or library_of(X) == "polars" else np.asarray(X)
+
+
+def _encodes_target(steps: Any) -> bool:
+    return any(isinstance(part, TargetEncoder) for part in parts_of(steps))
 
 
 def _unfrozen(model: Any) -> Any:
@@ -228,8 +266,11 @@ def _ends_frozen(model: Any) -> bool:
     return _ends_frozen(model[-1]) if isinstance(model, Pipeline) else isinstance(model, FrozenEstimator)
 
 
-def _forest_of(model: Any) -> Any:
-    return _forest_of(_unfrozen(model[-1])) if isinstance(model, Pipeline) else model
+def _steps(model: Any) -> list[Any]:
+    """A Pipeline's steps, ending in its forest."""
+    if not isinstance(model, Pipeline):
+        return [model]
+    return [*(step for _, step in model.steps[:-1] if step not in (None, "passthrough")), *_steps(_unfrozen(model[-1]))]
 
 
 def _index_of(X: Any, rows: int) -> pd.Index:

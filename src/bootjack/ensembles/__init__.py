@@ -1,0 +1,1 @@
+"""Members, variances and outcome intervals, for `predict` and ForestVariance alike."""

@@ -1,0 +1,150 @@
+"""Fitting members on bootjack's own resamples: a forest's trees, or whole copies of any other model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils.class_weight import compute_sample_weight
+
+from bootjack.ensembles.calibration import Half, leaf_sizes
+from bootjack.ensembles.members import Members, outputs_of
+from bootjack.errors import InputError, one_line
+from bootjack.models.fitting import Fitter
+from bootjack.models.preparation import NumericTable
+from bootjack.models.resolve import Model
+from bootjack.predictions import Target
+from bootjack.resampling.seeds import row_generator
+
+Remarks = dict[str, list[str]]
+Draws = Iterable[tuple[np.ndarray, int]]  # for each member: how often it drew each row, and its seed
+_TRIAL_ROWS = 200
+
+
+class Bagger(ABC):
+    """Its table holds the training rows, and then the new ones."""
+
+    estimator: Any  # what identifies its fits
+    suits_threads: bool
+
+    def __init__(self, target: Target, groups: np.ndarray | None) -> None:
+        self._target, self._groups = target, groups
+
+    @abstractmethod
+    def fit(self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks) -> Iterator[np.ndarray]:
+        """(test rows, outputs) for each member, fitted on its draw of `rows`."""
+
+    def chances(self, rows: np.ndarray) -> np.ndarray | None:
+        """Each row's chance in a draw, unless all are equal."""
+        return None
+
+    def draw(self, rows: np.ndarray, members: int, seed: int) -> Iterator[np.ndarray]:
+        """Bootstrap counts for `rows`, of whole groups if there are any."""
+        unit_of = np.unique(rows if self._groups is None else self._groups[rows], return_inverse=True)[1]
+        units, chances = int(unit_of.max()) + 1, self.chances(rows)
+        for member in range(members):
+            yield np.bincount(row_generator(seed, member).choice(units, units, p=chances), minlength=units)[unit_of]
+
+    def fit_half(self, half: Half, remarks: Remarks) -> np.ndarray:
+        drawn = self.draw(half.rows, half.members, half.seed)
+        draws = ((counts, half.seed + 1000 * member) for member, counts in enumerate(drawn))
+        return np.array(list(self.fit(half.rows, draws, half.held_out, remarks)))
+
+
+class WholeModels(Bagger):
+    def __init__(self, model: Model, X: pd.DataFrame, target: Target, groups: np.ndarray | None) -> None:
+        super().__init__(target, groups)
+        self._fitter = Fitter(model, X, target, groups)
+        self.estimator, self.suits_threads = self._fitter.estimator, self._fitter.suits_threads
+
+    def fit(self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks) -> Iterator[np.ndarray]:
+        for counts, seed in draws:
+            # A fixed random_state is part of the model, so members then differ by their rows alone.
+            held = self._fitter.fit_predict(rows.repeat(counts), test, seed)
+            remarks |= held.remarks
+            if classes := len(self._target.classes):
+                yield np.eye(classes)[held.predicted] if held.probabilities is None else held.probabilities
+            else:
+                yield held.predicted[:, None]
+
+
+class Trees(Bagger):
+    """A member is the forest with one tree, or that tree by itself where this is shown to be the same."""
+
+    def __init__(self, model: Model, X: pd.DataFrame, target: Target, groups: np.ndarray | None) -> None:
+        super().__init__(target, groups)
+        forest, rows = clone(model.estimator), np.arange(len(target.truth))
+        if forest.max_samples is not None:
+            raise InputError("predict draws a full bootstrap resample for each tree, so it cannot take max_samples.")
+        if not isinstance(forest.random_state, int | None):
+            raise InputError("The forest's random_state must be a whole number or None.")
+        self._class_weight, self._offset = forest.class_weight, forest.random_state or 0
+        self._per_draw = forest.bootstrap and self._class_weight == "balanced_subsample"
+        # A forest that bootstraps draws its rows by their class's weight, where any other weighs them.
+        self._draws_by_class = forest.bootstrap and self._class_weight is not None and not self._per_draw
+        # One-hot encoding learns only which categories exist, so the trees can share it.
+        prepared = NumericTable.of(X).prepared(rows, np.arange(len(rows), len(X)), impute=False, scale=False)
+        self._X = np.concatenate(prepared, dtype=np.float32)
+        self._has_gaps, self.suits_threads = not np.isfinite(self._X).all(), len(rows) >= 500
+        forest.set_params(n_estimators=1, bootstrap=False, oob_score=False, n_jobs=None, verbose=0, random_state=0)
+        forest.class_weight = None
+        try:
+            self._class_weights(rows)
+            member = self._simplest_member(forest, rows)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The forest cannot be fitted: {one_line(error, 300)}") from error
+        self._type, self._params = type(member), member.get_params()
+        self._is_tree = member is not forest
+        # The number of trees is left out, so that asking for more reuses those already fitted.
+        by_class = self._class_weight, self._per_draw, self._draws_by_class, self._draws_by_class and groups is None
+        self.estimator = self._type, self._params, self._offset, by_class
+
+    def chances(self, rows: np.ndarray) -> np.ndarray | None:
+        if not self._draws_by_class or self._groups is not None:
+            return None
+        weights = self._class_weights(rows)
+        return weights / weights.sum()
+
+    def fit(self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks) -> Iterator[np.ndarray]:
+        params, y, new = self._params, self._target.truth[rows], self._X[test]
+        X, by_class = self._X[: len(rows)], self._class_weights(rows)
+        if len(rows) < len(self._target.truth):
+            X, params = self._X[rows], params | leaf_sizes(params, len(rows), len(self._target.truth))
+        checking, predicting = ({"check_input": own} if self._is_tree else {} for own in (self._has_gaps, False))
+        for counts, seed in draws:
+            if self._per_draw:
+                weights = compute_sample_weight("balanced", y, indices=np.arange(len(y)).repeat(counts))
+            elif not self._draws_by_class:
+                weights = by_class
+            elif self._groups is None:
+                weights = 1  # the counts were drawn by class
+            else:  # groups are drawn evenly, so the forest's own draw is made within them
+                chances = by_class * (counts > 0)
+                weights = np.random.default_rng(seed).multinomial(np.count_nonzero(counts), chances / chances.sum())
+            member = self._type(**params | {"random_state": (seed + self._offset) % 2**32})
+            # Counts go in as weights, as in scikit-learn's own forests.
+            member.fit(X, y, sample_weight=counts * weights, **checking)
+            yield outputs_of(member, new, len(self._target.classes), **predicting)
+
+    def _simplest_member(self, forest: Any, rows: np.ndarray) -> Any:
+        """Tries both on a few rows, which also has the forest check its parameters and the whole table."""
+        X, y, classes = self._X[: len(rows)], self._target.truth, len(self._target.classes)
+        few = rows[:: 1 + len(rows) // _TRIAL_ROWS]
+        weights = np.bincount(few, minlength=len(rows))
+        trial = clone(forest).fit(X, y, sample_weight=weights)
+        members = Members.of(trial, X[few])
+        if not members.direct:
+            return forest
+        tree = clone(trial.estimators_[0]).fit(X, y, sample_weight=weights)
+        alike = np.array_equal(outputs_of(tree, self._X, classes), outputs_of(trial, self._X, classes))
+        return tree if alike else forest
+
+    def _class_weights(self, rows: np.ndarray) -> Any:
+        if self._class_weight is None:
+            return 1
+        weight = "balanced" if self._class_weight == "balanced_subsample" else self._class_weight
+        if isinstance(weight, str):
+            return compute_sample_weight(weight, self._target.truth[rows])
+        return compute_sample_weight(weight, self._target.values)[rows]  # a half may lack a class that it names

@@ -1,0 +1,160 @@
+"""A fitted scikit-learn forest or bagging ensemble, seen member by member."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn import ensemble
+from sklearn.base import clone, is_classifier
+from sklearn.utils import check_array, get_tags
+from sklearn.utils.validation import validate_data
+
+from bootjack.ensembles.calibration import Half, leaf_sizes
+from bootjack.errors import InputError
+from bootjack.models.preparation import take_rows
+from bootjack.statistics.jackknife_variance import BLOCK_CELLS
+
+FORESTS = (
+    ensemble.RandomForestClassifier,
+    ensemble.RandomForestRegressor,
+    ensemble.ExtraTreesClassifier,
+    ensemble.ExtraTreesRegressor,
+)
+BAGGERS = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
+# With no other parameters than these, a forest only draws rows for its members and averages them.
+_KNOWN = (
+    "bootstrap bootstrap_features categorical_features ccp_alpha class_weight criterion estimator max_depth "
+    "max_features max_leaf_nodes max_samples min_impurity_decrease min_samples_leaf min_samples_split "
+    "min_weight_fraction_leaf monotonic_cst n_estimators n_jobs oob_score random_state verbose warm_start"
+)
+# Below this many rows, a tree predicts in less time than threads take to hand over.
+_ROWS_FOR_THREADS = 1000
+
+
+@dataclass(frozen=True)
+class Members:
+    forest: Any
+    direct: bool = False  # whether to call the members themselves, and not the forest's public methods
+    threads: int = 1
+
+    @classmethod
+    def of(cls, forest: Any, sample: Any, threads: int = 1) -> Members:
+        """Direct only for a forest that we know, whose first member predicts `sample` alike by both routes."""
+        public, direct = cls(forest, False, threads), cls(forest, True, threads)
+        is_known = type(forest) in FORESTS + BAGGERS and forest.get_params(deep=False).keys() <= set(_KNOWN.split())
+        if not is_known or getattr(forest, "is_categorical_", None) is not None:  # the forest recodes categories
+            return public
+        alike = np.array_equal(public.predict_one(0, sample), direct.predict_one(0, direct.checked(sample)))
+        return direct if alike else public
+
+    @property
+    def of_trees(self) -> bool:
+        return isinstance(self.forest, FORESTS)
+
+    @property
+    def classes(self) -> np.ndarray:
+        """Empty for regression."""
+        return getattr(self.forest, "classes_", np.array([]))
+
+    def checked(self, X: Any) -> Any:
+        """X as `predict` takes it. Checking once here spares each member doing so."""
+        if not self.direct:
+            return X
+        if self.of_trees:
+            gaps = "allow-nan" if get_tags(self.forest).input_tags.allow_nan else True
+            array = check_array(X, accept_sparse="csr", dtype=np.float32, order="C", ensure_all_finite=gaps)
+        else:
+            array = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+        validate_data(self.forest, X, reset=False, skip_check_array=True)
+        return array
+
+    def part(self, start: int, stop: int) -> Any:
+        """The forest, with only these of its members."""
+        part = copy.copy(self.forest)
+        for name in {"estimators_", "estimators_features_"} & vars(part).keys():
+            setattr(part, name, getattr(part, name)[start:stop])
+        part.n_estimators, part.n_jobs, part.verbose = len(part.estimators_), None, 0
+        return part
+
+    def counts(self, rows: int) -> Iterator[np.ndarray]:
+        """How often each member really saw each row, whatever weights shaped the draws."""
+        # The property draws every tree's rows at once; asking a few trees at a time bounds the memory.
+        count = len(self.forest.estimators_)
+        step = max(1, BLOCK_CELLS // rows) if self.of_trees else count
+        for start in range(0, count, step):
+            part = self.part(start, start + step)
+            if len(samples := getattr(part, "estimators_samples_", [])) != part.n_estimators:
+                name = type(part).__name__
+                raise InputError(f"This {name} does not say which rows each member drew, as after a warm start.")
+            for drawn in samples:
+                if drawn.max() >= rows:
+                    raise InputError(f"The forest was fitted on more than these {rows:,} rows; pass its training data.")
+                yield np.bincount(drawn, minlength=rows)
+
+    def predict(self, X: Any, wanted: np.ndarray | None = None, first: int = 0) -> np.ndarray:
+        """(members, rows, outputs). A mask of members from `first` on, by rows, leaves the other cells 0."""
+        count = len(self.forest.estimators_ if wanted is None else wanted)
+        result = np.zeros((count, X.shape[0], max(1, len(self.classes))))
+
+        def fill(share: int) -> None:
+            for member in range(share, count, threads):
+                if wanted is None:
+                    result[member] = self.predict_one(member, X)
+                elif len(rows := np.flatnonzero(wanted[member])):
+                    result[member, rows] = self.predict_one(first + member, take_rows(X, rows))
+
+        threads = self.threads if self.of_trees and X.shape[0] >= _ROWS_FOR_THREADS else 1
+        on_threads(fill, range(threads), threads)
+        return result
+
+    def predict_one(self, member: int, X: Any) -> np.ndarray:
+        estimator, classes = self.forest.estimators_[member], len(self.classes)
+        if not self.direct:
+            return outputs_of(self.part(member, member + 1), X, classes)
+        if self.of_trees:
+            return outputs_of(estimator, X, classes, check_input=False)
+        return outputs_of(estimator, X[:, self.forest.estimators_features_[member]], classes)
+
+    def fit_half(self, half: Half, X: Any, y: np.ndarray, draws: int, arguments: dict[str, Any]) -> np.ndarray:
+        """The held-out predictions of the forest, scaled down to a half. Its members each drew `draws` rows."""
+        small = clone(self.forest)
+        small.set_params(n_estimators=half.members, random_state=half.seed, oob_score=False, n_jobs=1, verbose=0)
+        small.set_params(**leaf_sizes(small.get_params(), len(half.rows), len(y)))
+        if small.max_samples is not None:
+            # As a count: a fraction would be taken of the sum of the weights, whose scale may be unknown.
+            small.set_params(max_samples=max(1, round(draws * len(half.rows) / len(y))))
+        own = {name: np.asarray(v)[half.rows] if np.shape(v)[:1] == y.shape else v for name, v in arguments.items()}
+        small.fit(take_rows(X, half.rows), y[half.rows], **own)
+        values = replace(self, forest=small, threads=1).predict(take_rows(X, half.held_out))
+        if is_classifier(small):
+            return _with_every_class(values, np.searchsorted(self.classes, small.classes_), len(self.classes))
+        return values
+
+
+def outputs_of(model: Any, X: Any, classes: int, **options: Any) -> np.ndarray:
+    """(rows, outputs): a number, or each class's probability. A member knows classes by their position."""
+    if not classes:
+        return model.predict(X, **options).reshape(-1, 1)
+    if not hasattr(model, "predict_proba"):
+        return np.eye(classes)[model.predict(X, **options)]
+    return _with_every_class(model.predict_proba(X, **options), model.classes_, classes)
+
+
+def on_threads[T, R](step: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:
+    if threads == 1:
+        return list(map(step, items))
+    config = sklearn.get_config()  # local to a thread, so it has to be carried
+    with ThreadPoolExecutor(threads, initializer=lambda: sklearn.set_config(**config)) as pool:
+        return list(pool.map(step, items))
+
+
+def _with_every_class(probabilities: np.ndarray, positions: np.ndarray, classes: int) -> np.ndarray:
+    if len(positions) == classes:
+        return probabilities
+    complete = np.zeros((*probabilities.shape[:-1], classes))
+    complete[..., positions] = probabilities
+    return complete

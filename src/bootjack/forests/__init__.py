@@ -1,1 +1,0 @@
-"""Prediction errors for scikit-learn's own forests."""

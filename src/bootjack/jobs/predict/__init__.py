@@ -1,0 +1,1 @@
+"""`predict`: an ensemble fitted in stored blocks, and its table of predictions."""
