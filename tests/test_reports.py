@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from conftest import run_command
 from matplotlib import pyplot
+from nights import write_data, write_study
 from sklearn import metrics
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from test_nightly import write_data, write_study
 
 import bootjack
 

@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 from conftest import Server, calls, command, free_port, is_alive, run_command, wait_until
-from test_nightly import write_data, write_study
+from nights import write_data, write_study
 
 
 class Served(Server):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bootjack.stages.run import Scorable
 from bootjack.stages.subgroups import stored_column, subgroups
-from bootjack.store.files import FolderFiles
+from bootjack.store.local import output_file
 from bootjack.store.runs import AnyManifest, run_path
 from bootjack.store.store import Store
 lazy from bootjack.reports.page import report_page
@@ -23,6 +23,6 @@ def write_report(store: Store, manifest: AnyManifest, file: str | None) -> str:
     if file is None:
         store.write_text(path, page)
         return f"{store.location}/{path}"
-    with FolderFiles(str(Path(file).parent)).create(Path(file).name) as stream:
+    with output_file(Path(file)) as stream:
         stream.write(page.encode())
     return file

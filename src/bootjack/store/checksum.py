@@ -13,6 +13,10 @@ def with_checksum(table: pa.Table, metadata: dict[str, str]) -> pa.Table:
     return table.replace_schema_metadata(table.schema.metadata | {_KEY: _checksum(table)})
 
 
+def has_checksum(schema: pa.Schema) -> bool:
+    return _KEY in (schema.metadata or {})
+
+
 def verify_checksum(table: pa.Table) -> None:
     if (table.schema.metadata or {}).get(_KEY) != _checksum(table):
         raise ValueError("the file's footer does not match its checksum")

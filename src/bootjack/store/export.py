@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from bootjack.store.files import FolderFiles
+from bootjack.store.local import output_file
 from bootjack.store.store import Store
 
 # A spreadsheet runs text that starts with one of these, unless it is just a number.
@@ -15,7 +15,7 @@ _FORMULA, _NUMBER = r"^[=+\-@\t\r]", r"^[+-]?\d+(\.\d+)?$"
 
 
 def export(store: Store, path: str, out: Path) -> None:
-    with FolderFiles(str(out.parent)).create(out.name) as stream:
+    with output_file(out) as stream:
         with store.parquet_reader(path) as reader:
             schema, groups = reader.schema_arrow, reader.num_row_groups
         as_csv = out.suffix.lower() == ".csv"

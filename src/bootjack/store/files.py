@@ -1,8 +1,8 @@
 """The one way to reach a store's files, on a filesystem or in memory."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 from typing import Protocol
 
 import pyarrow as pa
@@ -10,11 +10,19 @@ from pyarrow import fs
 
 from bootjack.errors import InputError, redacted, safe_cause
 from bootjack.locations import filesystem_of, is_remote
+from bootjack.store.local import store_file
+
+
+class AccessError(InputError):
+    """The store is out of reach, which says nothing about what it holds."""
 
 
 class Files(Protocol):
     def open(self, path: str) -> pa.NativeFile:
         """Raises FileNotFoundError if there is no such file."""
+
+    def read(self, path: str) -> bytes:
+        """Likewise."""
 
     def create(self, path: str) -> AbstractContextManager[pa.NativeFile]:
         """A file to write. Readers see all of it or none of it."""
@@ -34,64 +42,63 @@ class FolderFiles:
         return FolderFiles, (self._location,)
 
     def open(self, path: str) -> pa.NativeFile:
-        return self._filesystem.open_input_file(f"{self._root}/{path}")
+        with self._trying("read", path, passing=FileNotFoundError):
+            return self._filesystem.open_input_file(f"{self._root}/{path}")
+
+    def read(self, path: str) -> bytes:
+        with self._trying("read", path, passing=FileNotFoundError), self.open(path) as file:
+            return file.read()
 
     @contextmanager
     def create(self, path: str) -> Iterator[pa.NativeFile]:
-        write = self._uploaded if is_remote(self._location) else self._renamed
-        with self._trying("write to"), write(f"{self._root}/{path}") as stream:
+        file = self._uploaded(path) if is_remote(self._location) else store_file(Path(self._root), path)
+        with self._trying("write to"), file as stream:
             yield stream
 
     def names(self, folder: str) -> list[str]:
-        return sorted(info.base_name for info in self._listed(folder) if not info.base_name.startswith("."))
+        return sorted(info.base_name for info in self._listed(folder))
 
     def times(self, folder: str) -> dict[str, float]:
-        """When each file in the folder was last written."""
+        """When each file in the folder was last written, by the clock of the server that holds it."""
         return {info.base_name: info.mtime_ns / 1e9 for info in self._listed(folder) if info.is_file}
 
-    def sizes(self) -> dict[str, int]:
-        """The bytes of every file, half-written ones too."""
-        found = self._listed("", recursive=True)
+    def sizes(self, folder: str) -> dict[str, int]:
+        """The bytes of every file under the folder, half-written ones too."""
+        found = self._listed(folder, recursive=True)
         return {info.path.removeprefix(f"{self._root}/"): info.size for info in found if info.is_file}
 
-    def delete(self, path: str, is_folder: bool = False) -> None:
-        with self._trying("delete from"), suppress(FileNotFoundError):
-            (self._filesystem.delete_dir if is_folder else self._filesystem.delete_file)(f"{self._root}/{path}")
+    def delete(self, path: str) -> None:
+        with self._trying("delete", path), suppress(FileNotFoundError):
+            self._filesystem.delete_file(f"{self._root}/{path}")
 
-    @contextmanager
-    def _renamed(self, path: str) -> Iterator[pa.NativeFile]:
-        folder = path.rpartition("/")[0]
-        # The leading dot hides a half-written file from dataset readers.
-        draft = f"{folder}/.{secrets.token_hex(8)}.tmp"
-        try:
-            self._filesystem.create_dir(folder)
-            with self._filesystem.open_output_stream(draft, buffer_size=1 << 16) as stream:
-                yield stream
-            self._filesystem.move(draft, path)
-        except BaseException:
-            with suppress(OSError):
-                self._filesystem.delete_file(draft)
-            raise
+    def delete_if_empty(self, folder: str) -> None:
+        if not self._listed(folder):
+            with suppress(OSError):  # it is gone already, or is a link
+                self._filesystem.delete_dir(f"{self._root}/{folder}")
 
     @contextmanager
     def _uploaded(self, path: str) -> Iterator[pa.NativeFile]:
         """An object appears whole when its stream closes, even after an error, so it is first made in memory."""
         draft = pa.BufferOutputStream()
         yield draft
-        with self._filesystem.open_output_stream(path) as stream:
+        with self._filesystem.open_output_stream(f"{self._root}/{path}") as stream:
             stream.write(draft.getvalue())
 
     def _listed(self, folder: str, recursive: bool = False) -> list[fs.FileInfo]:
         selector = fs.FileSelector(f"{self._root}/{folder}".removesuffix("/"), True, recursive)
-        with self._trying("read the store at"):
+        with self._trying("read the store at"), suppress(NotADirectoryError):
             return self._filesystem.get_file_info(selector)
+        return []
 
     @contextmanager
-    def _trying(self, action: str) -> Iterator[None]:
+    def _trying(self, action: str, path: str = "", passing: type[OSError] | tuple[()] = ()) -> Iterator[None]:
         try:
             yield
+        except passing:
+            raise
         except OSError as error:
-            raise InputError(f"Cannot {action} {self._location} ({redacted(str(error))}).") from safe_cause(error)
+            place = f"{self._location}/{path}".removesuffix("/")
+            raise AccessError(f"Cannot {action} {place} ({redacted(str(error))}).") from safe_cause(error)
 
 
 class MemoryFiles:
@@ -99,9 +106,12 @@ class MemoryFiles:
         self._contents: dict[str, bytes] = {}
 
     def open(self, path: str) -> pa.NativeFile:
+        return pa.BufferReader(self.read(path))
+
+    def read(self, path: str) -> bytes:
         if path not in self._contents:
             raise FileNotFoundError(path)
-        return pa.BufferReader(self._contents[path])
+        return self._contents[path]
 
     @contextmanager
     def create(self, path: str) -> Iterator[pa.NativeFile]:

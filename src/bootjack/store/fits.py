@@ -1,6 +1,7 @@
 """Held-out predictions: one Parquet file for each fit."""
 
 import json
+import re
 import secrets
 
 import numpy as np
@@ -11,6 +12,7 @@ from bootjack.predictions import Predictions
 from bootjack.store.checksum import verify_checksum, with_checksum
 from bootjack.store.store import Store
 
+GENERATION = r"\d{6}(?:-[0-9a-f]{8})?"
 _FIRST_GENERATION = "000000"
 
 
@@ -20,7 +22,8 @@ def fits_folder(store: Store, key: str, fresh: bool) -> str:
     `fresh` starts an empty generation, which later runs then use. Old fits are never overwritten, so an
     interrupted refresh cannot leave a mixture, and earlier runs keep their predictions.
     """
-    latest = max(store.files.names(f"fits/{key}"), default=_FIRST_GENERATION)
+    generations = (name for name in store.files.names(f"fits/{key}") if re.fullmatch(GENERATION, name))
+    latest = max(generations, default=_FIRST_GENERATION)
     if fresh:
         latest = f"{int(latest[:6]) + 1:06d}-{secrets.token_hex(4)}"
     return f"fits/{key}/{latest}"

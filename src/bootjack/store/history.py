@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from bootjack.records import Summary
-from bootjack.store.runs import RUN_ID, AnyManifest, all_manifests, manifests_of, read_manifest
+from bootjack.store.runs import RUN_ID, AnyManifest, all_manifests, manifests_of, read_manifest, run_ids
 from bootjack.store.store import DamagedError, Store
 
 _SCHEMA = pa.schema(
@@ -39,7 +39,7 @@ def write_night(store: Store, summary: Summary) -> pa.Table:
     table = pa.Table.from_pylist([shared | check.model_dump() for check in night.checks], _SCHEMA)
     store.write_table(f"history/{night.study}/{night.id}.parquet", table)
     if night.verdict == "first":
-        store.write_text(f"references/{night.study}", summary.run)  # to tell a study that lost it from a new one
+        store.write_text(f"references/{night.study}.run", summary.run)  # to tell a study that lost it from a new one
     return table
 
 
@@ -65,7 +65,7 @@ def read_reference(store: Store, study: str, before: datetime) -> AnyManifest | 
     listed = {night["run"]: night["started"] for night in references_in(nights)}
     run = next((run for run, started in reversed(listed.items()) if started < before), None)
     # A night that is missing from the history may still have its run.
-    unlisted = all_manifests(store, set(store.files.names("runs")) - {night["run"] for night in nights})
+    unlisted = all_manifests(store, set(run_ids(store)) - {night["run"] for night in nights})
     nights += [
         night.model_dump(include={"started", "reference"})
         for night in (manifest.summary.night for manifest in unlisted)
@@ -73,7 +73,7 @@ def read_reference(store: Store, study: str, before: datetime) -> AnyManifest | 
     ]
     named = [night["reference"] for night in nights if run is None or night["started"] > listed[run]]
     with suppress(DamagedError):
-        named.append(store.read_text(f"references/{study}"))
+        named.append(store.read_text(f"references/{study}.run"))
     for other in named:
         if other and other not in listed:
             raise LostReferenceError(other)

@@ -43,11 +43,13 @@ class Leases:
 
     def others(self, kind: str) -> list[str]:
         """The files of the live leases of this kind that others hold. Dead ones are cleared away."""
-        live = []
-        for name, renewed in self._files.times("leases").items():
+        live, times = [], self._files.times("leases")
+        # Our own lease tells the time by the store's clock, which ours may be far from.
+        now = max((renewed for name, renewed in times.items() if self._token in name), default=0)
+        for name, renewed in times.items():
             if name.startswith(digest(kind)) and self._token not in name:
                 alive = ProcessMark(*name.split("-")[2:]).is_alive()
-                if time.time() - renewed < _LIFE_SECONDS if alive is None else alive:
+                if now - renewed < _LIFE_SECONDS if alive is None else alive:
                     live.append(f"leases/{name}")
                 else:
                     self._files.delete(f"leases/{name}")
@@ -57,8 +59,8 @@ class Leases:
         """The runs of other jobs; None while some job has yet to name its own."""
         runs = set()
         for path in self.others(JOB):
-            with suppress(FileNotFoundError), self._files.open(path) as file:  # it may have ended meanwhile
-                if not (named := file.read().decode().split()):
+            with suppress(FileNotFoundError):  # it may have ended meanwhile
+                if not (named := self._files.read(path).decode().split()):
                     return None
                 runs |= set(named)
         return runs

@@ -1,22 +1,31 @@
 """Freeing the space of old runs."""
 
+import json
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
 
 from bootjack.records import ComparisonManifest, Manifest
+from bootjack.store.checksum import has_checksum
 from bootjack.store.files import FolderFiles
+from bootjack.store.fits import GENERATION
 from bootjack.store.history import nights_of, read_history, references_in
 from bootjack.store.leases import PRUNE
-from bootjack.store.runs import AnyManifest, read_manifest, run_path
+from bootjack.store.local import DRAFT
+from bootjack.store.runs import RUN_ID, AnyManifest, read_manifest, run_ids, run_path
 from bootjack.store.store import DamagedError, Store
 
-_UNITS = re.compile(
-    r"runs/\d{8}-\d{6}-[0-9a-f]{6}(?=/)|fits/[0-9a-f]{32}/\d{6}(-[0-9a-f]{8})?(?=/)"
-    r"|answers/[0-9a-f]{32}\.json$|(snapshots|resamples)/([0-9a-f]{32}\.parquet|\.[0-9a-f]{16}\.tmp)$"
+_FOLDERS = ("runs", "fits", "snapshots", "resamples", "answers")  # earlier releases wrote the last
+_DIGEST, _TABLES = "[0-9a-f]{32}", "fits|scores|metrics|influence|outcomes|differences|predictions"
+# The names that we give files. The group is the file or folder that is kept or deleted whole.
+_NAMES = re.compile(
+    rf"(runs/{RUN_ID})/(?:run\.json|report\.html|(?:{_TABLES})\.parquet|{DRAFT})"
+    rf"|(fits/{_DIGEST}/{GENERATION})/(?:[\w-]+-(?:{_DIGEST}|apparent)\.parquet|{DRAFT})"
+    rf"|((?:snapshots|resamples)/(?:{_DIGEST}\.parquet|{DRAFT})|answers/{_DIGEST}\.json)"
 )
 Manifests = dict[str, AnyManifest]
 
@@ -38,7 +47,7 @@ def prune(
     try:
         while (running := store.leases.running()) is None:
             time.sleep(0.2)
-        sizes = store.files.sizes()
+        sizes = {path: size for folder in _FOLDERS for path, size in store.files.sizes(folder).items()}
         manifests = _manifests(store, sizes)
         old = _expired(store, manifests, days, study) - running - set(spared)
         # A comparison and its models' runs stay or go together.
@@ -46,32 +55,59 @@ def prune(
         old -= _members(manifests, set(manifests) - old)
         kept = [manifest for run, manifest in manifests.items() if run not in old]
         is_needed = _needs(kept, sizes, bool(running))
-        doomed: dict[str, int] = {}
-        # Runs go first, so that an interrupted prune leaves none that lacks its artefacts.
-        for path in sorted(sizes, key=lambda path: not path.startswith("runs/")):
-            if (unit := _unit_of(path)) is not None and not is_needed(unit):
-                doomed[unit] = doomed.get(unit, 0) + sizes[path]
-        for unit in [] if dry_run else doomed:
-            store.files.delete(unit, is_folder=unit not in sizes)
-        return Pruned(
-            removed=sorted(old & set(manifests)), kept=len(kept), bytes_freed=sum(doomed.values()), dry_run=dry_run
-        )
+        made = {path for manifest in manifests.values() for path in _artefacts(manifest)}
+        doomed = {
+            path: unit
+            for path in sizes
+            if (unit := _unit_of(path)) and not is_needed(unit) and (unit in made or _looks_ours(store, path))
+        }
+        if not dry_run:
+            # Runs go first and their manifests last, so that the next prune can finish an interrupted one.
+            for path in sorted(doomed, key=lambda path: (not path.startswith("runs/"), path.endswith("/run.json"))):
+                store.files.delete(path)
+            for folder in set(doomed.values()) - set(doomed):
+                store.files.delete_if_empty(folder)
+        freed = sum(sizes[path] for path in doomed)
+        return Pruned(removed=sorted(old & set(manifests)), kept=len(kept), bytes_freed=freed, dry_run=dry_run)
     finally:
         store.leases.drop(PRUNE)
 
 
 def _manifests(store: Store, sizes: dict[str, int]) -> Manifests:
     manifests = {}
-    for run in store.files.names("runs"):
-        if (path := run_path(run, "run.json")) in sizes and _unit_of(path):
+    for run in run_ids(store):
+        if (path := run_path(run, "run.json")) in sizes:
             try:
                 manifests[run] = read_manifest(store, run)
             except DamagedError as error:
-                folder = f"{store.location}/runs/{run}"
-                raise DamagedError(
-                    f"Cannot tell what {folder} needs, as its run.json is damaged; delete it."
-                ) from error
+                keys = _json_keys(store, path)
+                if keys is None or "summary" in keys:  # otherwise another program wrote it
+                    raise DamagedError(
+                        f"Nothing was pruned: {store.location}/{path} is damaged or not bootjack's, "
+                        "so what it needs is unknown; restore it, or move its folder out of the store."
+                    ) from error
     return manifests
+
+
+def _looks_ours(store: Store, path: str) -> bool:
+    """For a file that no run names. The store may share its folder, and other programs name files by digests too."""
+    folder = path.partition("/")[0]
+    if folder == "fits" or path.endswith(".tmp"):
+        return True
+    if folder == "answers":
+        return _json_keys(store, path) == {"run", "state"}
+    if folder != "runs":
+        with suppress(DamagedError), store.parquet_reader(path) as reader:
+            return has_checksum(reader.schema_arrow) or reader.schema_arrow.names[:2] == ["resample", "fingerprint"]
+    return False
+
+
+def _json_keys(store: Store, path: str) -> set[str] | None:
+    """None if the file is not JSON."""
+    text = store.files.read(path)
+    with suppress(ValueError):
+        return set(value) if isinstance(value := json.loads(text), dict) else set()
+    return None
 
 
 def _members(manifests: Manifests, runs: set[str]) -> set[str]:
@@ -98,8 +134,8 @@ def _expired(store: Store, manifests: Manifests, days: float | None, only: str |
 
 def _unit_of(path: str) -> str | None:
     """The file or folder that is kept or deleted whole. None for what is never deleted, or is not ours."""
-    found = _UNITS.match(path)
-    return found[0] if found else None
+    found = _NAMES.fullmatch(path)
+    return next(filter(None, found.groups())) if found else None
 
 
 def _needs(kept: list[AnyManifest], sizes: dict[str, int], busy: bool) -> Callable[[str], bool]:

@@ -1,5 +1,6 @@
 """Runs: a manifest, and small tables beside it."""
 
+import re
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
@@ -25,6 +26,11 @@ def run_path(run: str, name: str) -> str:
     return f"runs/{run}/{name}"
 
 
+def run_ids(store: Store) -> list[str]:
+    """Oldest first."""
+    return [name for name in store.files.names("runs") if re.fullmatch(RUN_ID, name)]
+
+
 def write_manifest(store: Store, manifest: AnyManifest) -> None:
     store.write_text(run_path(manifest.summary.run, "run.json"), manifest.model_dump_json(indent=1, fallback=repr))
 
@@ -38,7 +44,7 @@ def read_manifest(store: Store, run: str) -> AnyManifest:
 def all_manifests(store: Store, runs: Iterable[str] | None = None) -> list[AnyManifest]:
     """Every readable run, or those named, newest first."""
     manifests = []
-    for run in store.files.names("runs") if runs is None else runs:
+    for run in run_ids(store) if runs is None else runs:
         with suppress(DamagedError):
             manifests.append(read_manifest(store, run))
     return sorted(manifests, key=lambda manifest: manifest.created, reverse=True)
@@ -48,10 +54,10 @@ def find_run(store: Store, text: str) -> AnyManifest:
     """The run with this id, or this start or end of one; `latest` is the newest."""
     if text == "latest":
         # Ids start with their second, so only the newest second's runs need be read.
-        for _, runs in groupby(reversed(store.files.names("runs")), key=lambda run: run.rpartition("-")[0]):
+        for _, runs in groupby(reversed(run_ids(store)), key=lambda run: run.rpartition("-")[0]):
             if manifests := all_manifests(store, runs):
                 return manifests[0]
-    matches = [run for run in store.files.names("runs") if run.startswith(text) or run.endswith(text)]
+    matches = [run for run in run_ids(store) if run.startswith(text) or run.endswith(text)]
     if not matches:
         raise InputError(f"There is no run {text!r} in {store.location}; `bootjack runs` lists them.")
     if len(matches) > 1:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from bootjack.errors import InputError
 from bootjack.locations import absolute, is_remote
-from bootjack.store.files import Files, FolderFiles, MemoryFiles
+from bootjack.store.files import AccessError, Files, FolderFiles, MemoryFiles
 from bootjack.store.leases import Leases
 
 FORMAT = 1
@@ -34,13 +34,21 @@ class Store:
         self.files: Files = MemoryFiles() if self.location is None else FolderFiles(self.location)
         self._unencoded: dict[str, pa.Table] = {}
         self.exists = False
-        try:
-            found = json.loads(self.read_text(_MARKER))["format"]
-        except ValueError, KeyError:
-            return
+        with suppress(FileNotFoundError):
+            self._check_format(self.files.read(_MARKER))
+            self.exists = True
+
+    def _check_format(self, marker: bytes) -> None:
+        found = None
+        with suppress(ValueError, LookupError, TypeError):
+            found = json.loads(marker)["format"]
+        if not isinstance(found, int):
+            raise InputError(
+                f"{self.location}/{_MARKER} is not bootjack's, which holds {json.dumps({'format': FORMAT})}; "
+                "choose another folder for the store."
+            )
         if found != FORMAT:
             raise InputError(f"The store at {self.location} has format {found}; upgrade bootjack to read it.")
-        self.exists = True
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +71,7 @@ class Store:
     def create(self, path: str) -> Iterator[pa.NativeFile]:
         if not self.exists:
             self.exists = True
-            if not self.files.names(""):
+            if not self.files.names(""):  # the folder holds nothing of the user's
                 self.write_text(".gitignore", "*\n")  # snapshots are copies of the user's data
             self.write_text(_MARKER, json.dumps({"format": FORMAT}))
         with self.files.create(path) as stream:
@@ -78,8 +86,8 @@ class Store:
             stream.write(text.encode())
 
     def read_text(self, path: str) -> str:
-        with self.checking(path), self.files.open(path) as file:
-            return file.read().decode()
+        with self.checking(path):
+            return self.files.read(path).decode()
 
     @contextmanager
     def parquet_writer(self, path: str, schema: pa.Schema, **options: Any) -> Iterator[pq.ParquetWriter]:
@@ -100,7 +108,11 @@ class Store:
     def parquet_reader(self, path: str, footer: pq.FileMetaData | None = None) -> Iterator[pq.ParquetFile]:
         with self.checking(path), self.files.open(path) as file:
             in_few_requests = is_remote(self.location or "")
-            yield pq.ParquetFile(file, metadata=footer, page_checksum_verification=True, pre_buffer=in_few_requests)
+            try:
+                yield pq.ParquetFile(file, metadata=footer, page_checksum_verification=True, pre_buffer=in_few_requests)
+            except OSError:
+                self.files.read(path)  # Arrow has one error for bad bytes and for bytes that it was refused
+                raise
 
     def read_table(self, path: str) -> pa.Table:
         if path in self._unencoded:
@@ -110,9 +122,11 @@ class Store:
 
     @contextmanager
     def checking(self, path: str) -> Iterator[None]:
-        """Reports a failure to read or make sense of `path` as damage."""
+        """Reports a failure to find or make sense of `path` as damage."""
         try:
             yield
+        except AccessError:
+            raise
         except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:
             raise DamagedError(
                 f"{self.location}/{path} is missing or damaged; evaluate the study again to restore it."

@@ -2,11 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 from conftest import calls, command, stored_fits, wait_until
-from test_nightly import history, write_data, write_study
+from nights import history, write_data, write_study
 
 QUICK = ["evaluate", "penguins.csv", "--target", "sex", "--model", "linear", "--resamples", 4, "--json"]
 
@@ -87,3 +88,43 @@ def test_a_disk_that_takes_no_more_bytes_can_be_pruned(cli, penguins):
     cli(*QUICK)
     limited = ["sh", "-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh", *command("prune", "--days", 0)]
     assert (subprocess.run(limited, capture_output=True).returncode, stored_fits()) == (0, 0)
+
+
+def test_nor_are_those_that_are_named_like_ours_or_lie_among_them(cli, penguins):
+    run = cli(*QUICK).json["run"]
+    fits, digest = json.loads(Path(".bootjack/runs", run, "run.json").read_text())["fits"], "0" * 32
+    names = [f"runs/{run}/notes.txt", f"{fits}/notes.txt", f"{fits}/../notes.txt", f"answers/{digest}.json"]
+    names += ["history/2020.csv", "history/s/notes.parquet", "runs/20200101-000000-aaaaaa/run.json"]
+    names += ["runs/20200101-000000-aaaaaa/metrics.parquet", "runs/20200101-000000-bbbbbb/metrics.parquet"]
+    theirs = [Path(".bootjack", name).resolve() for name in names]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text('{"mine": 1}')
+    theirs += [Path(f".bootjack/{folder}/{digest}.parquet").resolve() for folder in ("snapshots", "resamples")]
+    for path in theirs[-2:]:
+        penguins.to_parquet(path)
+    assert cli(*QUICK).counts == (0, 4, 0)
+    assert len(cli("prune", "--days", 0, "--json").json["removed"]) == 2
+    assert {path.resolve() for path in files() if path.name not in ("store.json", ".gitignore")} == set(theirs)
+
+
+def test_all_that_each_command_writes_can_be_pruned(cli, penguins):
+    study = [*QUICK[1:], "--resamples", 10]
+    outputs = [
+        cli("evaluate", *study, "--method", "bootstrap"),
+        cli("compare", *study),
+        cli("predict", *study, "--holdout", 0.2, "--resamples", 20),
+    ]
+    assert [output.status for output in outputs] == [0, 0, 0]
+    shutil.rmtree(Path(".bootjack/runs", outputs[0].json["run"]))  # so that no run names its artefacts
+    cli("prune", "--days", 0)
+    assert {path.name for path in files()} == {"store.json", ".gitignore"}
+    assert list(Path(".bootjack/runs").iterdir()) == []
+
+
+def test_a_reference_is_kept_though_its_history_is_lost(cli):
+    write_data(0, rows=200)
+    write_study("model: linear\nresamples: 5")
+    cli("nightly", "s.yaml")
+    shutil.rmtree(".bootjack/history")
+    assert cli("prune", "--days", 0, "--json").json["kept"] == 1
