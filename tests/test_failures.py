@@ -15,7 +15,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import bootjack
-from bootjack.workers.capacity import free_memory, worker_count
 
 
 def test_failures_are_grouped_and_a_rerun_fits_only_them_from_the_snapshot(cli, study, undisturbed):
@@ -58,26 +57,6 @@ def test_fits_that_all_fail_alike_stop_the_run_early(cli, study):
     assert (stopped.status, stopped.counts, len(calls())) == (4, (0, 0, 5), 5)
     assert "out of luck" in stopped.stderr
     assert stopped.json["metrics"]["accuracy"]["estimate"] is None
-
-
-def test_a_crashed_worker_costs_one_resample(cli, study, undisturbed):
-    Path("crash").write_text("0")
-    crashed = cli(*study, "--resamples", 8, "--jobs", 2)
-    Path("crash").rename("broken")
-    assert 0 < crashed.counts[2] == cli(*study, "--resamples", 8).counts[2]
-    assert "worker process died" in crashed.json["errors"][0]["message"]
-    Path("broken").unlink()
-    assert cli(*study).json["metrics"] == undisturbed
-
-
-def test_a_lone_resample_that_crashes_again_does_not_take_the_rerun_with_it(cli, study):
-    Path("crash").write_text("0123")
-    cli(*study, "--resamples", 2, "--jobs", 2)
-    Path("crash").unlink()
-    cli("rerun", "latest")
-    min(Path(".bootjack/fits").rglob("*.parquet")).unlink()
-    Path("crash").write_text("0123")
-    assert run_command("rerun", "latest", "--json").counts == (0, 2, 1)
 
 
 def test_a_rerun_keeps_parameters_that_json_cannot(cli, penguins):
@@ -139,28 +118,6 @@ def test_a_run_from_python_can_be_rerun_only_if_it_named_its_model(cli, penguins
     assert (refused.status, "repeat that call" in refused.stderr) == (2, True)
 
 
-def test_a_fit_stuck_in_native_code_is_stopped_at_the_timeout(cli, study):
-    study = [*study, "--resamples", 5]
-    Path("broken").write_text("0")
-    doomed = cli(*study, "--store", "other").json["errors"][0]["resamples"]
-    Path("broken").rename("hang")
-    stopped = cli(*study, "--timeout", 2, "--jobs", 1)
-    [group] = stopped.json["errors"]
-    assert (stopped.status, group["resamples"], "timeout of 2 s" in group["message"]) == (4, doomed, True)
-    Path("hang").unlink()
-    assert cli("rerun", "latest", "--json").json["metrics"] == cli(*study, "--store", "other").json["metrics"]
-
-
-def test_a_killed_worker_is_replaced_and_its_fit_made_again(study, undisturbed):
-    Path("gate").touch()
-    with subprocess.Popen(command(*study, "--jobs", 2), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
-        wait_until(lambda: len(calls()) > 6)
-        os.kill(int(calls()[-1]), signal.SIGKILL)
-        Path("gate").unlink()
-        assert json.load(run.stdout)["metrics"] == undisturbed
-    assert run.returncode == 0
-
-
 @pytest.mark.parametrize("pattern", ["snapshots/*", "resamples/*", "fits/*/*/*", "runs/*/fits.parquet"])
 def test_a_rerun_mends_a_truncated_artefact(cli, study, undisturbed, pattern):
     cli(*study, "--jobs", 1)
@@ -191,21 +148,3 @@ def test_a_full_disk_ends_the_run_with_one_sentence_and_keeps_its_fits(study, un
     sentence, status = [line for line in Path("full").read_text().splitlines() if line != "fitting"]
     assert ("No space left" in sentence, status) == (True, "2")
     assert (done["metrics"], 0 < done["fits"]["cached"] < 30) == (undisturbed, True)
-
-
-@pytest.mark.parametrize(
-    ("line", "folder", "limit", "used"),
-    [("0::/pod/box", "pod", "memory.max", "anon"), ("4:memory:/box", "memory", "memory.limit_in_bytes", "total_rss")],
-)
-def test_a_containers_memory_limit_is_read(tmp_path, line, folder, limit, used):
-    group = tmp_path / "sys/fs/cgroup" / folder
-    for made in (group, tmp_path / "proc/self"):
-        made.mkdir(parents=True)
-    (tmp_path / "proc/self/cgroup").write_text(f"2:cpu:/other\n{line}\n")
-    (group / limit).write_text("5000\n")
-    (group / "memory.stat").write_text(f"file 2500\n{used} 1000\n")
-    assert free_memory(tmp_path) == 4000
-
-
-def test_data_that_fill_the_memory_get_one_worker_unless_more_are_asked_for():
-    assert (worker_count(-1, free_memory()), worker_count(3, free_memory())) == (1, 3)

@@ -11,14 +11,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController, get_cached_controller
 
 from bootjack.errors import one_line, redacted
+from bootjack.workers.shared import shared
 
 Job = Callable[[Any, int], Any]  # (item, seed) -> value
 Request = tuple[Any, int]
 
 _thread = threading.local()
+_generators = threading.Lock()
+# Libraries change the filters as they work, in ways that only nest: calls that overlap would leave them changed.
+warnings_restored = shared(warnings.catch_warnings)
 
 
 @dataclass
@@ -32,9 +36,9 @@ class Attempt:
 
 
 def attempt(job: Job, item: Any, seed: int, alone: bool) -> Attempt:
-    """Call inside `contained`. `alone` says that no other attempt runs in this process meanwhile."""
+    """Call inside `contained`. `alone` says that it has the global generators to itself."""
     result = Attempt()
-    _thread.warnings = result.warnings
+    _thread.warnings, _thread.generators = result.warnings, threading.Lock()
     started = time.perf_counter()
     try:
         with _global_generators_seeded(seed) if alone else nullcontext():
@@ -44,17 +48,31 @@ def attempt(job: Job, item: Any, seed: int, alone: bool) -> Attempt:
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)
         result.error_type = f"{type(error).__qualname__} at {frame.f_code.co_filename}:{line}"
     finally:
-        _thread.warnings = None
+        del _thread.warnings, _thread.generators
     result.seconds = time.perf_counter() - started
     return result
 
 
-@contextmanager
-def contained() -> Iterator[Callable[[], object]]:
-    """Collects the warnings of attempts, and holds native libraries to one thread.
+def generators_lock() -> threading.Lock:
+    """What attempts must hold to be alone. A fit that itself evaluates a model has the generators already."""
+    return getattr(_thread, "generators", _generators)
 
-    OpenMP's limit is per thread, so each new thread must call the function that this yields.
+
+@contextmanager
+def contained() -> Iterator[None]:
+    """Collects the warnings of this thread's attempts, and holds native libraries to one thread.
+
+    Some limits, such as OpenMP's, are the thread's own. Those stay, so use a thread that is only for attempts.
     """
+    with _process_contained() as libraries:
+        libraries.limit(limits=1)
+        get_cached_controller().limit(limits=1, user_api="openmp")  # one may have been loaded since
+        yield
+
+
+@shared
+@contextmanager
+def _process_contained() -> Iterator[ThreadpoolController]:
     show = warnings.showwarning
 
     def collect(message: Any, category: type[Warning], *where: Any) -> None:
@@ -66,12 +84,26 @@ def contained() -> Iterator[Callable[[], object]]:
             if text not in collected and len(collected) < 10:
                 collected.append(text)
 
-    libraries = ThreadpoolController()
-    with warnings.catch_warnings(), libraries.limit(limits=1):
+    libraries = get_cached_controller()
+    with warnings.catch_warnings():
         for category in (UserWarning, RuntimeWarning, FutureWarning):
             warnings.simplefilter("always", category)
         warnings.showwarning = collect  # type: ignore[assignment]
-        yield lambda: libraries.limit(limits=1)
+        with _any_thread_limits():
+            limits = libraries.limit(limits=1)
+        try:
+            yield libraries
+        finally:
+            with _any_thread_limits():
+                limits.restore_original_limits()
+
+
+@contextmanager
+def _any_thread_limits() -> Iterator[None]:
+    """Otherwise OpenBLAS heeds only the first thread that has limited it."""
+    OpenBLASController.clear_controlling_thread(force=True)
+    yield
+    OpenBLASController.clear_controlling_thread(force=True)
 
 
 @contextmanager

@@ -1,26 +1,27 @@
 """Fits on a Dask cluster. Each Dask worker runs them in worker processes, so crashes and timeouts spare it."""
 
 import logging
-import multiprocessing
 import platform
 import secrets
+import sys
 import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any
 
-from distributed import Client, KilledWorker, get_worker
+from distributed import Client, Future, KilledWorker, get_worker
 
 from bootjack.errors import InputError, one_line
 from bootjack.workers.attempt import Attempt, Request
 from bootjack.workers.processes import Processes
+from bootjack.workers.shared import shared
 
-_CONNECT_SECONDS, _WORKERLESS_SECONDS, _FORGET_SECONDS = 15, 120, 600
+_CONNECT_SECONDS, _WATCH_SECONDS, _WORKERLESS_SECONDS, _FORGET_SECONDS = 15, 1, 120, 600
 
 
 class Cluster:
@@ -32,24 +33,26 @@ class Cluster:
         self._versions = _versions(libraries)
         self._sending: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._sent: Counter[str] = Counter()
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors reach the user as one sentence
-        with self._connected():
+        self._watching = threading.Lock()
+        self._watched = 0.0
+        self._deadline: float | None = None  # for a worker to appear, while there is none
+        with self._connected(), ExitStack() as exits:
+            exits.enter_context(_quiet())
             self._client = Client(address, set_as_default=False, timeout=_CONNECT_SECONDS)
-            try:
-                self._client.wait_for_workers(1, _WORKERLESS_SECONDS)
-                for theirs in self._client.run(_versions, libraries).values():
-                    self._check(theirs)
-                self.slots: int = sum(self._client.nthreads().values())
-            except BaseException:
-                self._client.close()
-                raise
+            exits.callback(self._client.close)
+            # An adaptive cluster starts workers only for a task.
+            self._check(self._result(self._client.submit(_versions, libraries, pure=False)))
+            for theirs in self._client.run(_versions, libraries).values():
+                self._check(theirs)
+            self.slots: int = max(1, sum(self._client.nthreads().values()))
+            self._exits = exits.pop_all()
 
     def run(self, requests: list[Request]) -> list[Attempt]:
         with self._connected():
             while True:
                 sent = self._sent.copy()
                 try:
-                    outcome = self._submit(requests)
+                    outcome = self._result(self._client.submit(_work, self._token, _Opaque(requests), pure=False))
                 except KilledWorker:
                     return [
                         Attempt(error="Dask workers kept dying while they had this fit.", error_type="crash")
@@ -64,20 +67,35 @@ class Cluster:
         with suppress(Exception):
             self._client.run(_forget, self._token, on_error="ignore")
         with suppress(Exception):
-            self._client.close()
+            self._exits.close()
 
-    def _submit(self, requests: list[Request]) -> list[Attempt] | str:
-        future = self._client.submit(_work, self._token, _Opaque(requests), pure=False)
+    def _result(self, future: Future) -> Any:
         while True:
             with suppress(TimeoutError):
-                return future.result(_CONNECT_SECONDS)
-            self._client.wait_for_workers(1, _WORKERLESS_SECONDS)
+                result = future.result(_WATCH_SECONDS)
+                self._deadline = None
+                return result
+            self._watch_workers()
+
+    def _watch_workers(self) -> None:
+        with self._watching:
+            if (now := time.monotonic()) - self._watched < _WATCH_SECONDS:  # another thread has just asked
+                return
+            self._watched = now
+            if self._client.nthreads():
+                self._deadline = None
+            elif self._deadline is None:
+                self._deadline = now + _WORKERLESS_SECONDS
+                print(f"The Dask cluster has no workers; waiting up to {_WORKERLESS_SECONDS} s.", file=sys.stderr)
+            elif now > self._deadline:
+                raise InputError("The Dask cluster still has no workers; start some, or use --dask off.")
 
     def _send(self, worker: str) -> None:
         """A worker that joins late, or comes back after a crash, gets the job the same way."""
         with suppress(OSError):  # it has died since, and the fit goes to another
             self._check(self._client.run(_versions, list(self._versions), workers=[worker])[worker])
-            self._client.run(_load, self._token, self._packed_job, self._timeout, workers=[worker])
+            if threads := self._client.nthreads().get(worker):
+                self._client.run(_load, self._token, self._packed_job, threads, self._timeout, workers=[worker])
         self._sent[worker] += 1
 
     def _check(self, theirs: Mapping[str, str]) -> None:
@@ -96,6 +114,19 @@ class Cluster:
                 f"Cannot use the Dask cluster at {self._address} ({one_line(error, 200)}); "
                 "its scheduler and workers need bootjack, and --dask off does without it."
             ) from error
+
+
+@shared
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask's errors reach the user as one sentence."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 class _Opaque:
@@ -128,9 +159,8 @@ class _Loaded:
 _loaded: dict[str, _Loaded] = {}
 
 
-def _load(token: str, packed_job: bytes, timeout: float | None, dask_worker: Any) -> None:
-    multiprocessing.current_process().daemon = False  # a nanny's worker could otherwise have no children
-    _loaded[token] = job = _Loaded(Processes(packed_job, dask_worker.state.nthreads, token, timeout))
+def _load(token: str, packed_job: bytes, threads: int, timeout: float | None, dask_worker: Any) -> None:
+    _loaded[token] = job = _Loaded(Processes(packed_job, threads, token, timeout))
     dask_worker.log_event("bootjack", {"loaded": token, "bytes": len(packed_job)})
 
     def forget_once_abandoned() -> None:

@@ -1,20 +1,20 @@
 """The pool that fits go through. It decides whether they run in this process or in others."""
 
 import math
+import multiprocessing
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, suppress
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Self
 
-from bootjack.errors import InputError, one_line
-from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
+from bootjack.errors import InputError
+from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained, generators_lock
 from bootjack.workers.capacity import worker_count
-from bootjack.workers.processes import Processes, has_idle_workers, pack, worker_context
+from bootjack.workers.processes import Processes, UnsendableError, has_idle_workers, pack, worker_context
 lazy from bootjack.workers.cluster import Cluster
 
 # The least work, in seconds, that repays starting processes.
@@ -37,6 +37,15 @@ class Placement:
     code_version: str  # changes when the user's modules do
 
 
+def _promise(placement: Placement) -> str | None:
+    """What the user relies on that only processes can give."""
+    if placement.dask is not None:
+        return "Dask"
+    if placement.timeout is not None:
+        return "a timeout"
+    return "a night, a deployment or the rerun of a run that died" if placement.isolate else None
+
+
 class Pool:
     """Jobs that suit threads run on threads. A user's code, and whatever must be stoppable, runs in processes.
 
@@ -47,40 +56,44 @@ class Pool:
         self._job, self._expected, self._placement = job, expected, placement
         self._context = worker_context(placement.code_version if placement.own_modules else "")
         self._processes: Processes | Cluster | None = None
+        self._unprotected: list[str] = []  # a warning for the attempts that should have had a process
+        self._turn, self._deciding = generators_lock(), threading.Lock()
         self.capacity = worker_count(placement.jobs, placement.data_bytes)
-        if expected and placement.dask is not None:
-            self._processes = cluster = self._on_cluster(placement.dask)
-            self.capacity = placement.jobs if placement.jobs > 0 else cluster.slots
-        self.workers = max(1, min(self.capacity, expected))
-        if expected and self._processes is None and placement.timeout is not None:
-            self._processes = Processes(self._packed(), self.workers, self._context, placement.timeout)
         # Even a single attempt at a user's code gets a process: it may be the one that crashed last time.
-        self._moves_at_once = placement.isolate or (bool(placement.own_modules) and placement.jobs != 1)
-        is_placed = self._processes is not None
-        self._threaded = placement.suits_threads and not (placement.own_modules or placement.isolate or is_placed)
-        self._may_move = (self._moves_at_once or self.workers > 1) and not (self._threaded or is_placed)
-        self._turn, self._deciding = threading.Lock(), threading.Lock()
+        self._is_own_code = bool(placement.own_modules) and placement.jobs != 1
+        self._promise = _promise(placement)
+        if expected and placement.dask is not None:
+            if find_spec("distributed") is None:
+                raise InputError('Dask is not installed; install bootjack with its extra, as ".[dask]".')
+            try:
+                packed = pack(job, placement.own_modules)
+            except UnsendableError as error:
+                raise self._refusal(error) from None
+            self._processes = Cluster(placement.dask, packed, list(placement.libraries), placement.timeout)
+            self.capacity = placement.jobs if placement.jobs > 0 else self._processes.slots
+        self.workers = max(1, min(self.capacity, expected))
+        self._threaded = placement.suits_threads and not (placement.own_modules or self._promise)
+        # A daemon is a worker of somebody's pool, which has the cores already.
+        for_speed = self.workers > 1 and not (self._threaded or multiprocessing.current_process().daemon)
+        self._may_move = bool(self._promise or self._is_own_code or for_speed)
         self._first_started: float | None = None
-        self._finished_here = 0
+        self._finished_here, self._closed = 0, False
         self._pace = math.inf  # the seconds that the last success took
         # With processes, spare threads keep the next attempt ready while the last one is being stored.
-        self._thread_count = self.workers * (2 if self._may_move or is_placed else 1)
-        self._exits = ExitStack()
+        self._thread_count = self.workers * (2 if self._may_move else 1)
         self.stopped = False  # once set, no further attempt is begun
 
     def __enter__(self) -> Self:
-        limit_native_threads = self._exits.enter_context(contained())
-        self._threads = ThreadPoolExecutor(self._thread_count, "bootjack", initializer=limit_native_threads)
+        self._threads = ThreadPoolExecutor(self._thread_count, "bootjack")
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
         abandon, self.stopped = error_type is not None, True
         self._threads.shutdown(wait=not abandon)  # cancelling would never wake a caller of map
         with self._deciding:
-            self._may_move = False
+            self._closed = True
         if self._processes is not None:
             self._processes.close(abandon)
-        self._exits.close()
 
     def map(
         self, numbers: Iterable[int], request: Callable[[int], Request], finish: Callable[[int, Attempt], None]
@@ -88,6 +101,7 @@ class Pool:
         """Attempts `request(k)` for each number, and passes the outcome to `finish` on one of the pool's threads."""
         waiting = deque(numbers)
 
+        @contained()
         def work() -> None:
             while not self.stopped and (chunk := self._take(waiting)):
                 for k, outcome in zip(chunk, self._run([request(k) for k in chunk]), strict=True):
@@ -109,33 +123,43 @@ class Pool:
     def _run(self, requests: list[Request]) -> list[Attempt]:
         if self._threaded:
             return [attempt(self._job, *request, alone=False) for request in requests]
-        while (processes := self._processes_if_worthwhile()) is None:
+        while True:
+            try:
+                if (processes := self._processes_if_worthwhile()) is not None:
+                    return processes.run(requests)
+            except UnsendableError as error:
+                if self._promise:
+                    raise self._refusal(error) from None
+                if self._is_own_code:
+                    self._unprotected = [f"No process of its own, since the model cannot be sent to one ({error})."]
+                self._may_move = False
             if self._turn.acquire(timeout=0.05):
                 try:
-                    return [attempt(self._job, *request, alone=True) for request in requests]
-                finally:
+                    outcomes = [attempt(self._job, *request, alone=True) for request in requests]
                     self._finished_here += len(requests)
+                finally:
                     self._turn.release()
-        return processes.run(requests)
+                for outcome in outcomes:
+                    outcome.warnings += self._unprotected
+                return outcomes
 
     def _processes_if_worthwhile(self) -> Processes | Cluster | None:
         with self._deciding:
-            if self._may_move and (self._moves_at_once or has_idle_workers(self._context) or self._enough_work_left()):
-                self._may_move = False
-                with suppress(InputError):  # what cannot be sent stays here
-                    self._processes = Processes(self._packed(), self.workers, self._context, None)
+            if self._closed:
+                raise CancelledError
+            if not self._may_move:
+                return None
+            at_once = self._promise or self._is_own_code
+            if self._processes is None and (at_once or has_idle_workers(self._context) or self._enough_work_left()):
+                packed = pack(self._job, self._placement.own_modules)
+                self._processes = Processes(packed, self.workers, self._context, self._placement.timeout)
             return self._processes
 
-    def _packed(self) -> bytes:
-        try:
-            return pack(self._job, self._placement.own_modules)
-        except Exception as error:
-            raise InputError(f"The model cannot be sent to another process ({one_line(error, 200)}).") from error
-
-    def _on_cluster(self, address: str) -> Cluster:
-        if find_spec("distributed") is None:
-            raise InputError('Dask is not installed; install bootjack with its extra, as ".[dask]".')
-        return Cluster(address, self._packed(), list(self._placement.libraries), self._placement.timeout)
+    def _refusal(self, cause: UnsendableError) -> InputError:
+        return InputError(
+            f"The model cannot be sent to another process ({cause}), as {self._promise} needs; "
+            "have its fit create what cannot be pickled, or run without that."
+        )
 
     def _enough_work_left(self) -> bool:
         now = time.perf_counter()

@@ -1,30 +1,43 @@
 """Worker processes. Each has an executor to itself, so a crash costs only the attempt it was on."""
 
+import copy
+import faulthandler
 import gc
+import multiprocessing
 import os
 import queue
-import secrets
 import signal
 import sys
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cloudpickle
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+import joblib  # noqa: F401  It registers the start method "loky".
+import psutil
 
 from bootjack.digest import digest
+from bootjack.errors import InputError, one_line
 from bootjack.workers.attempt import Attempt, Job, Request, attempt, contained
+from bootjack.workers.shared import shared
 
 _IDLE_SECONDS = 120
 _TRIES = 2  # a worker's death may have nothing to do with its fit
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_ONE_THREAD = frozendict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
-# Starting a worker costs a second of imports, so idle ones wait here for the next run: (context, executor).
-_idle: list[tuple[str, ProcessPoolExecutor]] = []
-_idle_lock = threading.Lock()
+# Starting a worker costs a second of imports, so idle ones wait here for the next run, each until its timer ends it.
+_idle: dict[_Worker, threading.Timer] = {}
+os.register_at_fork(after_in_child=_idle.clear)
+_packing = threading.Lock()  # cloudpickle has one registry for all threads
+
+
+class UnsendableError(InputError):
+    """The job cannot be pickled, or a worker cannot unpickle it. The message is the cause alone."""
 
 
 def pack(job: Job, own_modules: Mapping[str, bool]) -> bytes:
@@ -32,100 +45,148 @@ def pack(job: Job, own_modules: Mapping[str, bool]) -> bytes:
 
     `own_modules` says of each whether the job imports it as it runs; those are sent whole.
     """
-    registered = cloudpickle.list_registry_pickle_by_value()
-    modules = [sys.modules[name] for name in own_modules if name in sys.modules and name not in registered]
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps((job, {name: sys.modules[name] for name, late in own_modules.items() if late}))
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
+    with _packing, ExitStack() as undo:
+        # In a process that multiprocessing has started, the user's script is called __mp_main__.
+        names = {sys.modules[name].__name__ for name in sys.modules.keys() & {*own_modules, "__mp_main__"}}
+        for name in names - cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        try:
+            return cloudpickle.dumps((job, {name: sys.modules[name] for name, late in own_modules.items() if late}))
+        except Exception as error:
+            raise UnsendableError(one_line(error, 200)) from error
 
 
 def worker_context(code_version: str) -> str:
     """A worker is reused only while all that it inherited still holds."""
-    return digest(code_version, sys.path, os.getcwd(), sorted(os.environ.items()))  # noqa: PTH109
+    return digest(code_version, sys.path, str(Path.cwd()), sorted(os.environ.items()))
 
 
 def has_idle_workers(context: str) -> bool:
-    return any(theirs == context for theirs, _ in list(_idle))
+    return any(worker.context == context for worker in list(_idle))
 
 
 class Processes:
     def __init__(self, packed_job: bytes, count: int, context: str, timeout: float | None) -> None:
-        self._packed_job, self._context, self._timeout = packed_job, context, timeout
-        self._token = secrets.token_hex(8)
+        self._packed_job, self._timeout = packed_job, timeout
         self._closed = False
-        with _idle_lock:
-            for theirs, executor in _idle:
-                if theirs != context:
-                    executor.shutdown(wait=False, kill_workers=True)
-            warm = [executor for theirs, executor in _idle if theirs == context]
-            _idle[:] = [(context, executor) for executor in warm[count:]]
-        self._executors = warm[:count] + [_new_executor() for _ in range(count - len(warm))]
+        self._workers: list[_Worker] = []
+        for worker in list(_idle):
+            if worker.context != context:
+                worker.retire()
+            elif len(self._workers) < count and worker.claim():
+                self._workers.append(worker)
+        self._workers += [_Worker(context) for _ in range(count - len(self._workers))]
         self._free: queue.SimpleQueue[int] = queue.SimpleQueue()
         for slot in range(count):
             self._free.put(slot)
 
     def run(self, requests: list[Request]) -> list[Attempt]:
-        for _ in range(_TRIES if len(requests) == 1 else 1):
-            try:
-                return self._on_a_worker(requests)
-            except TimeoutError:
-                return [
-                    Attempt(error=f"The fit was stopped at the timeout of {self._timeout:g} s.", error_type="timeout")
-                ] * len(requests)
-            except BrokenProcessPool:
-                if self._closed:
-                    raise
-        if len(requests) == 1:
-            return [Attempt(error="The worker process died; the fit crashed or ran out of memory.", error_type="crash")]
-        return [outcome for request in requests for outcome in self.run([request])]  # to find the one at fault
-
-    def _on_a_worker(self, requests: list[Request]) -> list[Attempt]:
         slot = self._free.get()
-        executor = self._executors[slot]
         try:
-            if self._timeout is not None:
-                executor.submit(os.getpid).result()  # the clock must not count the worker's start
-            # The job holds the data, so it is sent only to a worker that says it lacks it.
-            while (outcomes := executor.submit(_work, self._token, requests).result(self._timeout)) is None:
-                if (failure := executor.submit(_load, self._token, self._packed_job).result()) is not None:
-                    return [failure] * len(requests)
-            return outcomes
-        except BrokenProcessPool, TimeoutError:
-            if not self._closed:
-                executor.shutdown(kill_workers=True)  # nothing less stops native code
-                self._executors[slot] = _new_executor()
-            raise
+            return self._run_on(slot, requests)
         finally:
             self._free.put(slot)
 
+    def _run_on(self, slot: int, requests: list[Request], tries: int = _TRIES) -> list[Attempt]:
+        worker = self._workers[slot]
+        try:
+            return worker.run(self._packed_job, requests, self._timeout)
+        except (BrokenProcessPool, TimeoutError) as error:
+            if self._closed:
+                raise
+            worker.kill()  # nothing less stops native code
+            self._workers[slot] = _Worker(worker.context)
+            if isinstance(error, TimeoutError):  # with a timeout, requests come one at a time
+                stopped = f"The fit was stopped at the timeout of {self._timeout:g} s."
+                return [Attempt(error=stopped, error_type="timeout")]
+        if len(requests) > 1:  # to find the one at fault
+            return [outcome for request in requests for outcome in self._run_on(slot, [request])]
+        if tries > 1:
+            return self._run_on(slot, requests, tries - 1)
+        return [Attempt(error="The worker process died; the fit crashed or ran out of memory.", error_type="crash")]
+
     def close(self, abandon: bool) -> None:
         self._closed = True
-        if abandon:
-            for executor in self._executors:
-                executor.shutdown(kill_workers=True)
-        else:
-            with _idle_lock:
-                _idle.extend((self._context, executor) for executor in self._executors)
+        for worker in self._workers:
+            # A daemon is ended without notice, so it could not clear up after idle workers.
+            if abandon or multiprocessing.current_process().daemon:
+                worker.kill()
+            else:
+                worker.release()
 
 
-def _new_executor() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(
-        1, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
-    )
+class _Worker:
+    """One process, started on first use."""
+
+    def __init__(self, context: str) -> None:
+        self.context = context
+        # Python's own start methods would run the user's script again, or fork its threads.
+        method: Any = copy.copy(multiprocessing.get_context("loky"))
+        method.Process = partial(method.Process, env=dict(_ONE_THREAD))
+        self._executor = ProcessPoolExecutor(1, method, _start_worker, (os.getpid(),))
+        self._process: psutil.Process | None = None
+        self._has_job = False
+        self._ending = threading.Lock()
+
+    def run(self, packed_job: bytes, requests: list[Request], timeout: float | None) -> list[Attempt]:
+        if self._process is None:
+            with _children_allowed():
+                pid = self._executor.submit(os.getpid)
+            with suppress(psutil.NoSuchProcess):  # the next call finds the executor broken
+                self._process = psutil.Process(pid.result())
+        if not self._has_job:  # it holds the data, so it is sent once, and not on the fit's clock
+            self._executor.submit(_load, packed_job).result()
+            self._has_job = True
+        return self._executor.submit(_work, requests).result(timeout)
+
+    def kill(self) -> None:
+        with suppress(psutil.Error):
+            for process in [self._process, *self._process.children(recursive=True)] if self._process else []:
+                with suppress(psutil.Error):
+                    process.kill()
+        with self._ending:
+            self._executor.shutdown(cancel_futures=True)
+
+    def release(self) -> None:
+        self._has_job = False
+        timer = threading.Timer(_IDLE_SECONDS, self.retire)
+        timer.daemon = True
+        _idle[self] = timer
+        timer.start()
+
+    def claim(self) -> bool:
+        """False if another thread was first."""
+        if timer := _idle.pop(self, None):
+            timer.cancel()
+        return timer is not None
+
+    def retire(self) -> None:
+        if self.claim():
+            self.kill()
+
+
+@shared
+@contextmanager
+def _children_allowed() -> Iterator[None]:
+    """multiprocessing forbids a daemon to have children, lest they be orphaned. Ours end with their parent."""
+    this = multiprocessing.current_process()
+    was_daemon, this.daemon = this.daemon, False
+    try:
+        yield
+    finally:
+        this.daemon = was_daemon
 
 
 # The rest runs in the workers.
 
-_jobs: dict[str, Job] = {}
+_job: list[Job] = []
 _containment = ExitStack()
 
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    faulthandler.enable()
     with suppress(OSError):  # when memory runs out, Linux is to end a worker and not the run
         Path("/proc/self/oom_score_adj").write_text("1000")
 
@@ -137,24 +198,22 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=exit_when_orphaned, daemon=True).start()
 
 
-def _load(token: str, packed_job: bytes) -> Attempt | None:
-    """Returns the failure, if there is one."""
-    _jobs.clear()
+def _load(packed_job: bytes) -> None:
+    _job.clear()
     _containment.close()
     gc.disable()  # the model's imports make no garbage, and searching them for it slows the start
-    unpacked = attempt(lambda packed, _: cloudpickle.loads(packed), packed_job, 0, alone=False)
-    gc.enable()
-    if unpacked.error:
-        return unpacked
-    _jobs[token], modules = unpacked.value
+    try:
+        job, modules = cloudpickle.loads(packed_job)
+    except (Exception, SystemExit) as error:
+        raise UnsendableError(one_line(error, 200)) from None
+    finally:
+        gc.enable()
+    _job.append(job)
     sys.modules.update(modules)
     _containment.enter_context(contained())  # only now are the model's native libraries loaded
-    return None
 
 
-def _work(token: str, requests: list[Request]) -> list[Attempt] | None:
-    if token not in _jobs:
-        return None
-    outcomes = [attempt(_jobs[token], *request, alone=True) for request in requests]
+def _work(requests: list[Request]) -> list[Attempt]:
+    outcomes = [attempt(_job[0], *request, alone=True) for request in requests]
     sys.stdout.flush()
     return outcomes
