@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier, XGBRegressor
 
 import bootjack
-from bootjack.models.inner_validation import fit_steered
+from bootjack.models.inner_validation import fit_by_units
 
 X, Y = make_classification(120, 5, flip_y=0.15, random_state=0)
 XR, YR = make_regression(200, 4, noise=100, random_state=0)
@@ -106,7 +106,7 @@ def test_a_search_inside_a_bootstrap_resample_does_not_pick_the_model_that_memor
 def test_copies_stay_in_one_inner_fold():
     train = np.random.default_rng(0).integers(200, size=200)
     model = make_pipeline(StandardScaler(), LassoCV())
-    fit_steered(model, XR[train], YR[train], None, train, 0)
+    fit_by_units(model, XR[train], YR[train], None, train, 0)
     assert len(model[-1].cv) == 5
     for inner_train, inner_test in model[-1].cv:
         assert not set(train[inner_train]) & set(train[inner_test])
@@ -123,8 +123,8 @@ def test_copies_stay_in_one_inner_fold():
 def test_early_stopping_is_not_fooled_by_copies(booster, rounds):
     copies = np.repeat(np.arange(200), 4)
     fooled, steered = (make_pipeline(StandardScaler(), clone(booster).set_params(random_state=0)) for _ in range(2))
-    fit_steered(fooled, XR[copies], YR[copies], None, None, 0)
-    fit_steered(steered, XR[copies], YR[copies], None, copies, 0)
+    fit_by_units(fooled, XR[copies], YR[copies], None, np.arange(800), 0)
+    fit_by_units(steered, XR[copies], YR[copies], None, copies, 0)
     assert getattr(steered[-1], rounds) < getattr(fooled[-1], rounds) / 2
     assert (
         bootjack.evaluate(booster, XR, YR, method="bootstrap", resamples=2, weights=np.ones(200)).status == "complete"

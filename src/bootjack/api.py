@@ -148,6 +148,7 @@ def _load(
         "model": model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__),
         "params": {name: v.item() if isinstance(v, np.generic) else v for name, v in (params or {}).items()},
         "metrics": [item if isinstance(item, str) else getattr(item, "__name__", "custom") for item in wanted],
+        "refit": True,  # as scikit-learn does
         "jobs": 1 if n_jobs is None else n_jobs,
         "python_path": [str(Path.cwd())],
     }

@@ -21,6 +21,10 @@ class Target:
     def weights_of(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
+    def classes_among(self, rows: np.ndarray) -> np.ndarray:
+        """Positions in `classes`."""
+        return np.flatnonzero(np.bincount(self.truth[rows]) if len(self.classes) else [])
+
     @property
     def task(self) -> Task:
         if len(self.classes) == 0:

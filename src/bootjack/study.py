@@ -89,6 +89,7 @@ class BaseStudy(BaseModel):
     dask: str | None = Field(None, description="A Dask scheduler to run the fits, such as tcp://host:8786.")
     store: str | None = Field(None, description="A folder or s3:// address. Default: BOOTJACK_STORE or .bootjack.")
     refresh: bool = Field(False, description="Fit again even where the store has the fit.")
+    refit: bool = Field(False, description="Train copies of the model anew, though it is already fitted.")
     python_path: list[str] = Field(
         default_factory=list, description="Folders that hold your own model, loader or metric modules."
     )

@@ -33,6 +33,7 @@ def study(command: Command) -> Command:
     """The flags that every kind of study has."""
     options: list[Any] = [
         click.option("--param", "params", metavar="KEY=VALUE", multiple=True, help="A model parameter. Repeatable."),
+        click.option("--refit", is_flag=True, help="Train copies of the model anew, though it is already fitted."),
         click.option("--task", metavar="TASK", help="classification or regression.  [default: inferred]"),
         click.option("--positive", metavar="LABEL", help="The positive class.  [default: the last in sorted order]"),
         click.option(

@@ -1,44 +1,44 @@
 """Fitting a model on one resample, and predicting the rows that were held out."""
 
 import copy
-import inspect
-import re
 import sys
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import sklearn
-from sklearn.compose import ColumnTransformer
-from sklearn.preprocessing import FunctionTransformer
 
 from bootjack.errors import InputError
-from bootjack.models.inner_validation import fit_steered, validating_parts, weight_argument, weighted_step
-from bootjack.models.outputs import constant_predictions, held_out_predictions
-from bootjack.models.parts import is_forest, is_xgboost, library_of, parts_of, unseeded_parts, use_one_thread
-from bootjack.models.preparation import NumericTable, take_rows
+from bootjack.models.inner_validation import fit_by_units, validating_parts
+from bootjack.models.objectives import check_precision
+from bootjack.models.outputs import constant_predictions, held_out_predictions, offers
+from bootjack.models.parts import (
+    input_tags,
+    is_forest,
+    is_xgboost,
+    library_of,
+    params_of,
+    parts_of,
+    unseeded_parts,
+    use_one_thread,
+)
+from bootjack.models.preparation import NumericTable, prepares_itself, take_rows, takes_gaps
 from bootjack.models.resolve import Model
+from bootjack.models.weights import check_takes_weights, fit_weighted
 from bootjack.predictions import Predictions, Target
 from bootjack.resampling.resample import Resample, Whole
 lazy from bootjack.models.lean_xgboost import lean_twin
 
-# A user's model first gets the data as they are, so the fit equals the user's own wherever that works.
-# Tags cannot say what a Pipeline or a wrapper accepts; a refusal in these words earns it the remedy.
-_REFUSALS = {
-    "encode": re.compile(
-        r"could not convert string to float|non-numeric data|dtypes (for data )?must be int"
-        r"|feature_names must be string|could not be promoted|float\(\) argument must be|arrays of bytes/strings"
-        r"|Unicode-\d+ is not supported"
-    ),
-    "impute": re.compile(r"Input( X)? contains NaN"),
-    "recode": re.compile(r"Invalid classes inferred"),
-}
 # Below this, a forest spends more of its time in Python than in compiled code.
 _FOREST_THREAD_ROWS = 2000
 
 
 class Fitter:
-    """Holds a model and its data. It can be sent to another process, and called from several threads."""
+    """Holds a model and its data. It can be sent to another process, and called from several threads.
+
+    A named model gets the table prepared. The user's own first gets it as it is, so that the fit equals their own.
+    """
 
     def __init__(
         self, model: Model, X: Any, target: Target, groups: np.ndarray | None = None, times: np.ndarray | None = None
@@ -48,31 +48,39 @@ class Fitter:
         self._config = sklearn.get_config()  # local to a thread, so it has to be carried
         self.estimator = copy.deepcopy(model.estimator)
         use_one_thread(self.estimator)
+        self.offers = offers(self.estimator, target)
         self._template = self.estimator, unseeded_parts(self.estimator)
-        self._template_for_arrays = self._template
-        if library_of(self.estimator) == "xgboost" and (twin := lean_twin(self.estimator)) is not None:
-            self._template_for_arrays = twin, [twin] if twin.random_state is None else []
+        self._lean = lean_twin(self.estimator) if library_of(self.estimator) == "xgboost" else None
+
         parts = list(parts_of(self.estimator))
         # A resample of unequal groups can have more rows than the table.
-        self._validates = bool(validating_parts(self.estimator, sys.maxsize)[0])
+        settable, unreachable = validating_parts(self.estimator, sys.maxsize)
+        self._validates = bool(settable)
+        self._has_own_code = any(library_of(part) not in ("sklearn", "xgboost", "imblearn") for part in parts)
+        self._has_fixed_parameters = all(library_of(part) == "sklearn" for part in parts) and not settable + unreachable
+        self._has_xgboost = any(map(is_xgboost, parts))
+        self._is_pairwise = input_tags(self.estimator).pairwise
+        if self._is_pairwise and X.shape != (len(target.truth),) * 2:
+            raise InputError(f"This model takes a square table of kernel values or distances, not shape {X.shape}.")
+        if self._has_xgboost:
+            check_precision(target)
         if target.weights is not None:
-            _check_takes_weights(self.estimator)
-        is_sklearns = all(library_of(part) == "sklearn" for part in parts)
-        self._has_fixed_parameters = is_sklearns and not any(validating_parts(self.estimator, sys.maxsize))
-        self._picks_columns = any(map(_may_pick_columns, parts))
-        self._remedies = {"recode"} if any(is_xgboost(part) for part in parts) else set()
+            check_takes_weights(self.estimator)
         if self._named:
-            self._remedies |= {"encode", "impute"} if self._named.needs_imputing else {"encode"}
-            self._numeric = NumericTable.of(X)
+            rows = np.arange(min(len(target.truth), 1000))
+            self._numeric.prepared(rows, rows[:1], False, False, copy.deepcopy(self.estimator))  # to refuse it now
             self._X = None
 
     @cached_property
     def _numeric(self) -> NumericTable:
-        return NumericTable.of(self._X)
+        return NumericTable.of(self._X, self.estimator, by_type=not self._named)
 
     @property
     def suits_threads(self) -> bool:
-        """Whether fits release the GIL and share no random state."""
+        """Whether fits release the GIL, and run no Python code that could draw from the global generators."""
+        values = [value if isinstance(value, list | tuple) else [value] for value in params_of(self.estimator).values()]
+        if any(callable(item) or hasattr(item, "after_iteration") for items in values for item in items):
+            return False
         if is_forest(self.estimator):
             return len(self._target.truth) >= _FOREST_THREAD_ROWS
         return library_of(self.estimator) == "xgboost"
@@ -83,70 +91,75 @@ class Fitter:
     def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int) -> Predictions:
         if self._times is not None:  # for a model that validates on its last rows
             train = train[np.argsort(self._times[train], kind="stable")]
-        present = np.array([], dtype=int)
-        if self._target.task != "regression":
-            present = np.flatnonzero(np.bincount(self._target.truth[train]))
-            if len(present) == 1:
-                return constant_predictions(self.estimator, self._target, test, int(present[0]))
-        remedies = set(self._remedies)
-        refusal = None
-        while True:
+        if len(present := self._target.classes_among(train)) == 1:
+            return constant_predictions(self.offers, self._target, test, int(present[0]))
+        with sklearn.config_context(**self._config):
             try:
-                with sklearn.config_context(**self._config):
-                    held = self._fit_and_predict(train, test, present, seed, remedies)
-            except InputError as error:
-                raise refusal or error from None
-            except (TypeError, ValueError) as error:
-                refusal = error
-                remedies.add(self._remedy_for(error, remedies))
-            else:
-                if self._has_fixed_parameters:  # so one check of them is enough
-                    self._config = self._config | {"skip_parameter_validation": True}
-                if prepared := sorted(remedies - self._remedies - {"recode"}):
-                    held.remarks["prepared"] = prepared
-                return held
+                held = self._fit_and_predict(train, test, present, seed, bool(self._named), self._has_xgboost)
+            except (TypeError, ValueError) as refusal:
+                held = self._once_more(train, test, present, seed, refusal)
+        if self._has_fixed_parameters:  # so one check of them is enough
+            self._config = self._config | {"skip_parameter_validation": True}
+        return held
 
-    def _remedy_for(self, error: Exception, tried: set[str]) -> str:
-        for remedy, wording in _REFUSALS.items():
-            # Preparing moves columns, so a step that picks some would get the wrong ones.
-            allowed = remedy == "recode" or not self._picks_columns
-            if allowed and remedy not in tried and wording.search(str(error)):
-                return remedy
-        raise error
+    def _once_more(
+        self, train: np.ndarray, test: np.ndarray, present: np.ndarray, seed: int, refusal: Exception
+    ) -> Predictions:
+        """With the table prepared, if it has what a model may refuse. Should that fail too, the first error stands."""
+        try:
+            steps = [] if self._named or prepares_itself(self.estimator) else self._preparation()
+        except InputError:
+            steps = []
+        # XGBoost, which the user's code may hide, takes no labels but 0, 1, 2..., and not every name of a column.
+        hides_xgboost = self._has_own_code and not np.array_equal(self._target.classes[present], range(len(present)))
+        hides_xgboost &= not any(isinstance(params_of(p).get("class_weight"), dict) for p in parts_of(self.estimator))
+        is_bare = library_of(self.estimator) == "xgboost" and isinstance(self._X, pd.DataFrame)
+        if not (steps or hides_xgboost or is_bare):
+            raise refusal
+        try:
+            numbered = self._has_xgboost or hides_xgboost
+            held = self._fit_and_predict(train, test, present, seed, bool(steps) or is_bare, numbered)
+        except InputError:
+            raise
+        except Exception:
+            raise refusal from None
+        held.remarks.update({"prepared": steps} if steps else {})
+        return held
+
+    def _preparation(self) -> list[str]:
+        X = self._X
+        has_text = not all(dtype.kind in "biuf" for dtype in (X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]))
+        return ["encode"] * has_text + ["impute"] * (self._numeric.has_gaps and not takes_gaps(self.estimator))
 
     def _fit_and_predict(
-        self, train: np.ndarray, test: np.ndarray, present: np.ndarray, seed: int, remedies: set[str]
+        self, train: np.ndarray, test: np.ndarray, present: np.ndarray, seed: int, prepare: bool, numbered: bool
     ) -> Predictions:
-        if remedies & {"encode", "impute"}:
-            scale = self._named is not None and self._named.needs_scaling
-            seen, unseen = self._numeric.prepared(train, test, "impute" in remedies, scale)
+        """`numbered` shows the model the classes that are present as 0, 1, 2..."""
+        X = self._numeric.numbers if prepare else self._X
+        is_array = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiu"
+        is_lean = self._lean is not None and is_array and not (prepare and self._numeric.columns.is_category.any())
+        if is_lean:
+            estimator: Any = copy.copy(self._lean)
+            unseeded = [estimator] * (estimator.random_state is None)
         else:
-            seen, unseen = take_rows(self._X, train), take_rows(self._X, test)
-        if "recode" in remedies and len(present):
-            # XGBoost takes only the labels 0, 1, 2... with no gaps.
-            labels, y = np.arange(len(present)), np.searchsorted(present, self._target.truth[train])
-        else:
-            labels, y = self._target.classes[present], self._target.values[train]
-        is_array = type(seen) is np.ndarray and seen.ndim == 2 and seen.dtype.kind in "fiu"
-        estimator, unseeded = copy.deepcopy(self._template_for_arrays if is_array else self._template)
+            estimator, unseeded = copy.deepcopy(self._template)
         for offset, part in enumerate(unseeded):
             part.random_state = seed + offset
+
+        if prepare:
+            impute = self._named.needs_imputing if self._named else not takes_gaps(estimator)
+            scale = bool(self._named and self._named.needs_scaling)
+            seen, unseen = self._numeric.prepared(train, test, impute, scale, estimator)
+        else:
+            seen, unseen = take_rows(X, train), take_rows(X, test)
+            if self._is_pairwise:
+                seen, unseen = (getattr(rows, "iloc", rows)[:, train] for rows in (seen, unseen))
+        labels, y = self._target.classes[present], self._target.values[train]
+        if numbered and len(present):
+            labels, y = np.arange(len(present)), np.searchsorted(present, self._target.truth[train])
         weights = None if self._target.weights is None else self._target.weights[train]
         if self._validates:
-            units = train if self._groups is None else self._groups[train]
-            fit_steered(estimator, seen, y, weights, units if len(np.unique(units)) < len(units) else None, seed)
+            fit_by_units(estimator, seen, y, weights, train if self._groups is None else self._groups[train], seed)
         else:
-            estimator.fit(seen, y, **weight_argument(estimator, weights))
-        return held_out_predictions(estimator, unseen, test, self._target, present, labels)
-
-
-def _may_pick_columns(part: Any) -> bool:
-    is_own_step = hasattr(part, "transform") and library_of(part) != "sklearn"
-    return is_own_step or isinstance(part, ColumnTransformer | FunctionTransformer)
-
-
-def _check_takes_weights(estimator: Any) -> None:
-    step = weighted_step(estimator)[1]
-    accepted = inspect.signature(step.fit).parameters.values()
-    if not any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in accepted):
-        raise InputError(f"{type(step).__name__} cannot be fitted with weights; use another model, or no weights.")
+            fit_weighted(estimator, seen, y, weights)
+        return held_out_predictions(estimator, self.offers, unseen, test, self._target, present, labels)

@@ -1,80 +1,89 @@
 """Keeping an estimator's own validation honest: copies of a row, and rows of a group, stay on one side."""
 
+import inspect
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.model_selection import GroupKFold, GroupShuffleSplit, LeaveOneGroupOut, StratifiedGroupKFold, check_cv
-from sklearn.pipeline import Pipeline
+from sklearn.model_selection import PredefinedSplit, StratifiedShuffleSplit, check_cv
+from sklearn.preprocessing import TargetEncoder
+from sklearn.utils.metadata_routing import get_routing_for_object
 
-from bootjack.models.parts import is_xgboost, parts_of
+from bootjack.models.parts import is_sampler, is_search, is_xgboost, parts_of, steps_of, wrapped_by
+from bootjack.models.preparation import take_rows
+from bootjack.models.weights import asks_for_weights, fit_weighted
 
 _BOOSTERS = (HistGradientBoostingClassifier, HistGradientBoostingRegressor)
-_GROUP_SPLITTERS = (GroupKFold, GroupShuffleSplit, LeaveOneGroupOut, StratifiedGroupKFold)
 _VALIDATION_SHARE = 0.1
 
 
-def final_step(estimator: Any) -> Any:
-    return final_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
-
-
 def validating_parts(estimator: Any, rows: int) -> tuple[list[Any], list[Any]]:
-    """The parts that split their training rows: those whose split can be steered, and those out of reach."""
-    steps = _steps(estimator)
-    steerable = [step for step in steps if _has_folds(step)]
+    """The parts that split their training rows: those whose split we can set, and those out of reach."""
+    steps = steps_of(estimator)
+    settable = [step for step in steps if _takes_splits(step)]
     if _stops_early(last := steps[-1], rows) and (is_xgboost(last) or isinstance(last, _BOOSTERS)):
-        steerable.append(last)
+        settable.append(last)
     every = (part for part in parts_of(estimator) if _has_folds(part) or _stops_early(part, rows))
-    return steerable, [part for part in every if not any(part is other for other in steerable)]
+    return settable, [part for part in every if not any(part is other for other in settable)]
 
 
-def fit_steered(estimator: Any, X: Any, y: np.ndarray, weights: Any, units: np.ndarray | None, seed: int) -> None:
-    """Fits the estimator. `units` labels the rows that belong together; it is None if no two do."""
-    last = final_step(estimator)
-    stops = any(part is last for part in validating_parts(estimator, len(y))[0]) and not _has_folds(last)
+def fit_by_units(estimator: Any, X: Any, y: np.ndarray, weights: Any, units: np.ndarray, seed: int) -> None:
+    """Fits the estimator, whose own validation keeps together the rows that have the same label in `units`."""
+    *earlier, last = steps = steps_of(estimator)
+    has_ties = len(np.unique(units)) < len(units)
     # XGBoost has no split of its own, so it is given one even where none could leak.
-    if not stops or (units is None and not is_xgboost(last)):
-        _steer_folds(estimator, y, units)
-        estimator.fit(X, y, **weight_argument(estimator, weights))
+    stops = _stops_early(last, len(y)) and (is_xgboost(last) or (has_ties and isinstance(last, _BOOSTERS)))
+    if not stops and not any(map(is_sampler, earlier)):
+        for step in steps:
+            _set_splits(step, X, y, units, has_ties, seed)
+        fit_weighted(estimator, X, y, weights)
         return
-    share = getattr(last, "validation_fraction", None) or _VALIDATION_SHARE
-    is_aside = _set_aside(np.arange(len(y)) if units is None else units, y, share, is_classifier(last), seed)
-    kept, aside = np.flatnonzero(~is_aside), np.flatnonzero(is_aside)
-    _steer_folds(estimator, y[kept], None if units is None else units[kept])
-    seen, unseen = (getattr(X, "iloc", X)[rows] for rows in (kept, aside))
-    for step in _steps(estimator)[:-1]:
-        seen, unseen = step.fit_transform(seen, y[kept]), step.transform(unseen)
-    own, other = (None, None) if weights is None else (weights[kept], weights[aside])
-    if is_xgboost(last):
-        checks = {"eval_set": [(unseen, y[aside])], "sample_weight_eval_set": [other], "verbose": False}
+
+    if stops:
+        share = getattr(last, "validation_fraction", None) or _VALIDATION_SHARE
+        is_aside = _set_aside(units, y, share, is_classifier(last), seed)
+        kept, aside = np.flatnonzero(~is_aside), np.flatnonzero(is_aside)
+        X, X_aside, y, y_aside, units = take_rows(X, kept), take_rows(X, aside), y[kept], y[aside], units[kept]
+        weights, weights_aside = (None, None) if weights is None else (weights[kept], weights[aside])
+    for step in earlier:
+        if is_sampler(step):
+            before, (X, y) = X, step.fit_resample(X, y)
+            units = _units_after(step, before, X, units)
+            continue
+        _set_splits(step, X, y, units, has_ties, seed)
+        is_weighted = weights is not None and asks_for_weights(step)
+        X = step.fit_transform(X, y, **({"sample_weight": weights} if is_weighted else {}))
+        if stops:
+            X_aside = step.transform(X_aside)
+    checks: dict[str, Any] = {}
+    if not stops:
+        _set_splits(last, X, y, units, has_ties, seed)
+    elif is_xgboost(last):
+        checks = {"eval_set": [(X_aside, y_aside)], "sample_weight_eval_set": [weights_aside], "verbose": False}
     else:
-        checks = {"X_val": unseen, "y_val": y[aside], "sample_weight_val": other}
+        checks = {"X_val": X_aside, "y_val": y_aside, "sample_weight_val": weights_aside}
         last.set_params(early_stopping=True)  # auto would judge by the rows that are left
-    last.fit(seen, y[kept], sample_weight=own, **checks)
-
-
-def weighted_step(estimator: Any) -> tuple[str, Any]:
-    """The step that takes the weights, through any Pipeline or search around it, and its keywords' prefix."""
-    if isinstance(estimator, Pipeline):
-        prefix, step = weighted_step(estimator[-1])
-        return f"{estimator.steps[-1][0]}__{prefix}", step
-    is_search = hasattr(estimator, "refit") and hasattr(estimator, "estimator")
-    return weighted_step(estimator.estimator) if is_search else ("", estimator)
-
-
-def weight_argument(estimator: Any, weights: np.ndarray | None) -> dict[str, np.ndarray]:
-    return {} if weights is None else {f"{weighted_step(estimator)[0]}sample_weight": weights}
-
-
-def _steps(estimator: Any) -> list[Any]:
-    if not isinstance(estimator, Pipeline):
-        return [estimator]
-    return [inner for _, step in estimator.steps if step not in (None, "passthrough") for inner in _steps(step)]
+    fit_weighted(last, X, y, weights, **checks)
 
 
 def _has_folds(part: Any) -> bool:
-    return hasattr(part, "cv") and not isinstance(part.cv, str)
+    return hasattr(part, "cv") and not isinstance(part.cv, str) and (part.cv is not None or _has_sklearns_cv(part))
+
+
+def _has_sklearns_cv(part: Any) -> bool:
+    bases = (base for base in type(part).__mro__ if base.__module__.startswith("sklearn."))
+    return is_search(part) or any("cv" in inspect.signature(base).parameters for base in bases)
+
+
+def _takes_splits(part: Any) -> bool:
+    """A list of splits is of row positions, and another author's `cv` may mean anything: both are left as given."""
+    if not _has_folds(part) or isinstance(part.cv, PredefinedSplit):
+        return False
+    return hasattr(part.cv, "get_n_splits") or (isinstance(part.cv, Integral | float | None) and _has_sklearns_cv(part))
 
 
 def _stops_early(part: Any, rows: int) -> bool:
@@ -88,19 +97,46 @@ def _stops_early(part: Any, rows: int) -> bool:
     )
 
 
-def _steer_folds(estimator: Any, y: np.ndarray, units: np.ndarray | None) -> None:
-    """Has each step's own splitter split the units, and gives every row its unit's side."""
-    if units is None:
+def _set_splits(step: Any, X: Any, y: np.ndarray, units: np.ndarray, has_ties: bool, seed: int) -> None:
+    """Has the step's own splitter split the units, and gives every row its unit's side."""
+    if not _takes_splits(step):
         return
-    _, first_rows, unit_of = np.unique(units, return_index=True, return_inverse=True)
-    for step in filter(_has_folds, _steps(estimator)):
-        if getattr(step, "store_cv_results", False):
-            step.store_cv_results = False  # RidgeCV keeps them only for its own leave-one-out
-        folds = min(step.cv or 5, len(first_rows)) if isinstance(step.cv, int | None) else step.cv
-        splitter = check_cv(folds, y[first_rows], classifier=is_classifier(step))
-        groups = {"groups": np.arange(len(first_rows))} if isinstance(splitter, _GROUP_SPLITTERS) else {}
-        splits = splitter.split(first_rows[:, None], y[first_rows], **groups)
-        step.cv = [tuple(np.flatnonzero(np.isin(unit_of, side)) for side in split) for split in splits]
+    needs_groups = hasattr(step.cv, "split") and get_routing_for_object(step.cv).consumes("split", ["groups"])
+    if not has_ties and not needs_groups:
+        return
+    unit_of = pd.factorize(units)[0]  # by first appearance, which keeps any order in time
+    first_rows = np.unique(unit_of, return_index=True)[1]
+    if getattr(step, "store_cv_results", False):
+        step.store_cv_results = False  # RidgeCV keeps them only for its own leave-one-out
+    splitter = _splitter(step, np.asarray(y)[first_rows], seed)
+    groups = {"groups": np.arange(len(first_rows))} if needs_groups else {}
+    splits = splitter.split(take_rows(X, first_rows), np.asarray(y)[first_rows], **groups)
+    step.cv = [tuple(np.flatnonzero(np.isin(unit_of, side)) for side in split) for split in splits]
+
+
+def _splitter(step: Any, y: np.ndarray, seed: int) -> Any:
+    """The one that the step would make of its `cv`."""
+    if isinstance(step.cv, float):
+        return StratifiedShuffleSplit(1, test_size=step.cv, random_state=step.random_state)
+    folds = min(step.cv or 5, len(y)) if isinstance(step.cv, Integral | None) else step.cv
+    if isinstance(step, TargetEncoder):
+        return check_cv(folds, y, classifier=y.dtype.kind != "f", shuffle=True, random_state=seed)
+    return check_cv(folds, y, classifier=any(map(is_classifier, [step, *wrapped_by(step)])))
+
+
+def _units_after(sampler: Any, before: Any, after: Any, units: np.ndarray) -> np.ndarray:
+    """A row that the sampler kept stays in its unit, and one that it made up is a unit of its own."""
+    if hasattr(sampler, "sample_indices_"):
+        return units[sampler.sample_indices_]
+    unit_of = dict(zip(_contents(before), units, strict=True))
+    return np.array([unit_of.get(content, -1 - row) for row, content in enumerate(_contents(after))])
+
+
+def _contents(X: Any) -> list[Any]:
+    if sparse.issparse(X):
+        rows = X.tolil()
+        return list(zip(map(tuple, rows.rows), map(tuple, rows.data), strict=True))
+    return pd.util.hash_pandas_object(pd.DataFrame(X), index=False).tolist()
 
 
 def _set_aside(units: np.ndarray, y: np.ndarray, share: float, by_class: bool, seed: int) -> np.ndarray:

@@ -1,24 +1,54 @@
 """A fitted model's output, checked and put in the terms of the whole table."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.ensemble import StackingClassifier, StackingRegressor
+from sklearn.linear_model import LogisticRegression, RidgeCV
 
-from bootjack.models.parts import is_forest, library_of
+from bootjack.models.parts import grids_of, is_forest, is_plain_forest, is_search, library_of, steps_of
 from bootjack.predictions import Predictions, Target
 
 
 def offers(estimator: Any, target: Target) -> set[str]:
-    """Which of predictions, scores and probabilities the estimator's fits will give."""
-    if target.task != "regression" and hasattr(estimator, "predict_proba"):
+    """Which of predictions, scores and probabilities all the estimator's fits will give."""
+    if target.task == "regression":
+        return {"predictions"}
+    methods = set.intersection(*map(_methods, forms_once_fitted(estimator)))
+    if "predict_proba" in methods:
         return {"predictions", "scores", "probabilities"}
-    if target.task == "binary" and hasattr(estimator, "decision_function"):
-        return {"predictions", "scores"}
-    return {"predictions"}
+    return {"predictions", "scores"} if methods and target.task == "binary" else {"predictions"}
+
+
+def _methods(estimator: Any) -> set[str]:
+    if getattr(steps_of(estimator)[-1], "objective", None) == "binary:hinge":
+        return set()  # its "probabilities" are its labels
+    return {name for name in ("predict_proba", "decision_function") if hasattr(estimator, name)}
+
+
+def forms_once_fitted(estimator: Any) -> list[Any]:
+    """Some estimators settle only as they are fitted which methods they have."""
+    last = steps_of(estimator)[-1]
+    if isinstance(last, StackingClassifier | StackingRegressor) and last.final_estimator is None:
+        return [LogisticRegression() if isinstance(last, StackingClassifier) else RidgeCV()]
+    if not is_search(last):
+        return [estimator]
+    forms = forms_once_fitted(last.estimator)
+    for grid in grids_of(last):
+        listed = {name: values for name, values in grid.items() if isinstance(values, list | tuple) and values}
+        first = {name: values[0] for name, values in listed.items()}
+        for name, values in listed.items():
+            for value in (value for value in values if isinstance(value, str | bool) or hasattr(value, "fit")):
+                with suppress(ValueError):  # the fit will say what is wrong with it
+                    candidate = clone(last.estimator).set_params(**clone(first | {name: value}, safe=False))
+                    forms += forms_once_fitted(candidate)
+    return forms[1:] or forms
 
 
 def held_out_predictions(
-    fitted: Any, X: Any, rows: np.ndarray, target: Target, present: np.ndarray, labels: np.ndarray
+    fitted: Any, available: set[str], X: Any, rows: np.ndarray, target: Target, present: np.ndarray, labels: np.ndarray
 ) -> Predictions:
     """The model was shown the classes at the positions `present`, under the names `labels`."""
     if target.task == "regression":
@@ -33,7 +63,6 @@ def held_out_predictions(
 
     columns = positions(getattr(fitted, "classes_", labels))
     probabilities = decision = None
-    available = offers(fitted, target)
     if "probabilities" in available:
         given = np.asarray(_output(fitted, "predict_proba", X), dtype=float)
         if given.shape != (len(rows), len(columns)):
@@ -54,9 +83,8 @@ def held_out_predictions(
     return Predictions(rows, predicted, probabilities, decision)
 
 
-def constant_predictions(estimator: Any, target: Target, rows: np.ndarray, position: int) -> Predictions:
+def constant_predictions(available: set[str], target: Target, rows: np.ndarray, position: int) -> Predictions:
     """What any model learns from a single class. Many refuse to be fitted on one."""
-    available = offers(estimator, target)
     probabilities = decision = None
     if "probabilities" in available:
         probabilities = np.zeros((len(rows), len(target.classes)))
@@ -68,7 +96,7 @@ def constant_predictions(estimator: Any, target: Target, rows: np.ndarray, posit
 
 def _output(fitted: Any, method: str, X: Any) -> Any:
     """A forest's own method hands each tree to joblib, which on a small test set costs more than the tree does."""
-    if is_forest(fitted) and type(X) is np.ndarray and X.dtype.kind == "f":
+    if is_plain_forest(fitted) and type(X) is np.ndarray and X.dtype.kind == "f":
         with np.errstate(over="ignore"):
             narrow = np.ascontiguousarray(X, dtype=np.float32)
         if np.isfinite(narrow).all():

@@ -4,6 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import InputTags, get_tags
+
+# Whatever these are, a forest predicts the mean of what its trees make of the same array. Any other must be unset.
+_PLAIN_FOREST_PARAMETERS = frozenset(
+    "bootstrap ccp_alpha class_weight criterion max_depth max_features max_leaf_nodes max_samples "  # noqa: SIM905
+    "min_impurity_decrease min_samples_leaf min_samples_split min_weight_fraction_leaf monotonic_cst n_estimators "
+    "n_jobs oob_score random_state verbose warm_start".split()
+)
 
 
 def parts_of(value: Any) -> Iterator[Any]:
@@ -22,6 +31,37 @@ def parts_of(value: Any) -> Iterator[Any]:
         yield value
 
 
+def steps_of(estimator: Any) -> list[Any]:
+    """The steps of a Pipeline and of those within it, in order; or the estimator alone."""
+    if not isinstance(estimator, Pipeline):
+        return [estimator]
+    return [inner for _, step in estimator.steps if step not in (None, "passthrough") for inner in steps_of(step)]
+
+
+def wrapped_by(part: Any) -> list[Any]:
+    """The estimators to which a search, a calibrator or an ensemble hands its own columns."""
+    params = params_of(part)
+    inner = [params.get("estimator"), params.get("regressor"), *(pair[-1] for pair in params.get("estimators") or [])]
+    return [estimator for estimator in inner if hasattr(estimator, "fit")]
+
+
+def params_of(part: Any) -> dict[str, Any]:
+    return part.get_params(deep=False) if hasattr(part, "get_params") else {}
+
+
+def grids_of(part: Any) -> list[dict[str, Any]]:
+    """The candidate parameters of a search."""
+    grids = params_of(part).get("param_grid") or params_of(part).get("param_distributions") or []
+    return [grids] if isinstance(grids, dict) else list(grids)
+
+
+def input_tags(part: Any) -> InputTags:
+    try:
+        return get_tags(part).input_tags
+    except AttributeError:  # it does not descend from BaseEstimator
+        return InputTags()
+
+
 def library_of(part: Any) -> str:
     return type(part).__module__.partition(".")[0]
 
@@ -31,16 +71,30 @@ def is_forest(part: Any) -> bool:
     return library_of(part) == "sklearn" and type(part).__name__.startswith(("RandomForest", "ExtraTrees"))
 
 
+def is_plain_forest(part: Any) -> bool:
+    """Whether it is a forest whose trees may be given an array directly."""
+    return is_forest(part) and all(
+        value is None for name, value in params_of(part).items() if name not in _PLAIN_FOREST_PARAMETERS
+    )
+
+
 def is_xgboost(part: Any) -> bool:
     # Not isinstance: other models should not pay for importing XGBoost.
     return hasattr(part, "get_xgb_params")
 
 
+def is_sampler(part: Any) -> bool:
+    return hasattr(part, "fit_resample")
+
+
+def is_search(part: Any) -> bool:
+    return hasattr(part, "refit") and hasattr(part, "estimator")
+
+
 def use_one_thread(estimator: Any) -> None:
     """Fits run side by side instead, and a threaded forest would sum its trees in varying order."""
     for part in parts_of(estimator):
-        params = part.get_params(deep=False) if hasattr(part, "get_params") else {}
-        for name in {"n_jobs", "nthread"} & params.keys():
+        for name in {"n_jobs", "nthread"} & params_of(part).keys():
             # None already means one in scikit-learn, where some estimators warn about any other value.
             is_sklearns = any(
                 base.__module__.startswith("sklearn") and "fit" in vars(base) for base in type(part).__mro__

@@ -1,6 +1,7 @@
 """Turning a table into numbers for a model that takes nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,14 @@ import pandas as pd
 import sklearn
 from pandas.api import types
 from scipy import sparse
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from bootjack.errors import InputError
+from bootjack.models.column_parameters import Columns, follow_columns, native_categories
+from bootjack.models.parts import input_tags, library_of, parts_of, steps_of, wrapped_by
 from bootjack.tables.cells import refuse_nested
 
 MAX_CATEGORIES = 100
@@ -24,17 +29,27 @@ class NumericTable:
     numbers: Any  # an array or CSR matrix
     codes: np.ndarray  # a column for each text column; missing is a category of its own
     has_gaps: bool
+    columns: Columns  # whose sources are those of the numbers, then of the codes
 
     @classmethod
-    def of(cls, X: Any) -> NumericTable:
-        if sparse.issparse(X):
-            return cls(X, np.empty((X.shape[0], 0)), bool(np.isnan(X.data).any()))
+    def of(cls, X: Any, estimator: Any = None, by_type: bool = False) -> NumericTable:
+        """The columns that `estimator` declares as categories stay whole, as codes among the numbers.
+
+        With `by_type`, so do pandas' category columns, if it would take them as such.
+        """
         if X.ndim > 2:
             raise InputError(f"This model needs a table of rows and columns, not shape {X.shape}.")
+        if sparse.issparse(X):
+            order = np.arange(X.shape[1])
+            return cls(X, np.empty((X.shape[0], 0)), bool(np.isnan(X.data).any()), Columns([*order], order < 0, order))
         frame = pd.DataFrame(X, copy=False).infer_objects()
-        columns = [_as_number(column) for _, column in frame.items()]
-        text = [pd.factorize(c.astype("str"), sort=True)[0] for c in columns if not types.is_numeric_dtype(c)]
-        numeric = [column for column in columns if types.is_numeric_dtype(column)]
+        is_typed = np.array([by_type and isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes])
+        given = Columns(list(frame.columns), is_typed, np.arange(frame.shape[1]))
+        native = native_categories(estimator, given)
+        columns = [_as_number(column, is_native) for (_, column), is_native in zip(frame.items(), native, strict=True)]
+        is_text = np.array([not types.is_numeric_dtype(column) for column in columns])
+        text = [pd.factorize(column.astype("str"), sort=True)[0] for column in compress(columns, is_text)]
+        numeric = list(compress(columns, ~is_text))
         if set(frame.dtypes.map(str)) in ({"float32"}, {"float64"}):
             numbers = np.ascontiguousarray(frame.to_numpy())  # no copy, if it came as an array
         else:
@@ -45,10 +60,16 @@ class NumericTable:
             name = numeric[int(infinite.argmax())].name
             raise InputError(f"Column {name!r} holds an infinite value; mend it, or leave the cell empty.")
         codes = np.column_stack(text) if text else np.empty((len(frame), 0))
-        return cls(numbers, codes, bool(np.isnan(numbers).any()))
+        order = np.argsort(is_text, kind="stable")
+        return cls(numbers, codes, bool(np.isnan(numbers).any()), Columns(given.names, native, order))
 
-    def prepared(self, train: np.ndarray, test: np.ndarray, impute: bool, scale: bool) -> tuple[Any, Any]:
-        """Features of the train and test rows, with whatever is learnt taken from the train rows alone."""
+    def prepared(
+        self, train: np.ndarray, test: np.ndarray, impute: bool, scale: bool, estimator: Any = None
+    ) -> tuple[Any, Any]:
+        """Features of the train and test rows, with whatever is learnt taken from the train rows alone.
+
+        The parameters of `estimator` that name columns, or give them by position, are rewritten to follow them.
+        """
         seen, unseen = take_rows(self.numbers, train), take_rows(self.numbers, test)
         steps: list[Any] = []
         if impute and self.has_gaps:
@@ -59,13 +80,42 @@ class NumericTable:
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True, transform_output="default"):
             for step in steps:
                 seen, unseen = step.fit_transform(seen), step.transform(unseen)
+        widths = [1] * self.numbers.shape[1]
         if self.codes.shape[1]:
             encoder = OneHotEncoder(
                 handle_unknown="infrequent_if_exist", max_categories=MAX_CATEGORIES, sparse_output=False, dtype=np.uint8
             ).set_output(transform="default")
             seen = np.hstack([seen, encoder.fit_transform(self.codes[train])])
             unseen = np.hstack([unseen, encoder.transform(self.codes[test])])
+            widths += [min(len(categories), MAX_CATEGORIES) for categories in encoder.categories_]
+        if estimator is not None:
+            follow_columns(estimator, replace(self.columns, sources=self.columns.sources.repeat(widths)))
         return seen, unseen
+
+
+def takes_gaps(estimator: Any) -> bool:
+    """A Pipeline's or a wrapper's own tags do not say, so those of its parts are asked."""
+    for step in steps_of(estimator):
+        if isinstance(step, SimpleImputer | KNNImputer) or hasattr(step, "initial_strategy"):
+            return True
+        if not (all(map(takes_gaps, inner)) if (inner := wrapped_by(step)) else input_tags(step).allow_nan):
+            return False
+    return True
+
+
+def prepares_itself(estimator: Any) -> bool:
+    """Whether some step picks or encodes columns, and so would make something else of a prepared table."""
+    return input_tags(estimator).pairwise or any(
+        isinstance(part, ColumnTransformer | FunctionTransformer)
+        or (
+            hasattr(part, "transform")
+            and not hasattr(part, "predict")
+            and not isinstance(part, SimpleImputer)
+            and (library_of(part) != "sklearn" or input_tags(part).categorical or not input_tags(part).two_d_array)
+        )
+        for part in parts_of(estimator)
+        if not isinstance(part, Pipeline)
+    )
 
 
 def take_rows(X: Any, rows: np.ndarray) -> Any:
@@ -77,9 +127,11 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     )
 
 
-def _as_number(column: pd.Series) -> pd.Series:
+def _as_number(column: pd.Series, as_codes: bool) -> pd.Series:
     """Dates and durations as days, and decimals as floats; other columns as they are."""
     refuse_nested(column)
+    if as_codes and not types.is_numeric_dtype(column):
+        return column.astype("category").cat.codes.where(column.notna()).rename(column.name)
     content = types.infer_dtype(column) if column.dtype == object or isinstance(column.dtype, pd.ArrowDtype) else None
     if content == "decimal":
         return column.astype(float)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -14,6 +14,8 @@ from sklearn.utils import get_tags
 from bootjack.errors import InputError, one_line, redacted, safe_cause, unknown
 from bootjack.importing import import_object
 from bootjack.models.named import NAMED, NamedModel, named_estimator
+from bootjack.models.objectives import kind_of_objective
+from bootjack.models.outputs import forms_once_fitted
 from bootjack.models.parts import is_xgboost, parts_of
 from bootjack.study import is_import_path
 
@@ -64,7 +66,7 @@ def named_model(name: str, regression: bool, params: Mapping[str, Any]) -> Model
     return Model(_configured(named_estimator(name, regression), params), NAMED[name])
 
 
-def own_model(source: Any, params: Mapping[str, Any], folders: Sequence[str]) -> Model:
+def own_model(source: Any, params: Mapping[str, Any], folders: Sequence[str], refit: bool) -> Model:
     """`source` is an estimator, a class or function that makes one, or the import path of any of these."""
     label = source if isinstance(source, str) else getattr(source, "__name__", type(source).__name__)
     if isinstance(source, str):
@@ -83,13 +85,31 @@ def own_model(source: Any, params: Mapping[str, Any], folders: Sequence[str]) ->
     if isinstance(source, FrozenEstimator):
         raise InputError("A FrozenEstimator is never refitted, so resampling cannot evaluate it; unwrap it.")
     for method in ("fit", "predict", "get_params"):
-        if not hasattr(source, method):
+        if not all(hasattr(form, method) for form in forms_once_fitted(source)):
             raise InputError(f"The model {label} is not a scikit-learn-compatible estimator: it has no {method}.")
     try:
         estimator = clone(source)
     except Exception as error:
         raise InputError(f"Cannot clone the model {label} ({one_line(error)}).") from error
-    return Model(_configured(estimator, params), factory=factory)
+    if not refit and any(map(_has_learnt, parts_of(source), parts_of(estimator), strict=False)):
+        raise InputError(
+            f"The model {label} is already fitted, and bootjack would discard that fit and train copies of it anew; "
+            "pass --refit if that is meant."
+        )
+    model = Model(_configured(estimator, params), factory=factory)
+    for part in filter(is_xgboost, parts_of(model.estimator)):
+        if kind_of_objective({"objective": part.objective}) == "regression" and is_classifier(part):
+            raise InputError(f"The objective {part.objective} predicts numbers; give it to an XGBRegressor.")
+    return model
+
+
+def _has_learnt(part: Any, fresh: Any) -> bool:
+    """Whether it holds something that its clone lacks. Not every author ends such names with an underscore."""
+    held, blank = getattr(part, "__dict__", {}), getattr(fresh, "__dict__", {})
+    if hasattr(part, "__sklearn_is_fitted__"):
+        return part.__sklearn_is_fitted__() and not fresh.__sklearn_is_fitted__()
+    gained = {name: value for name, value in held.items() if value is not None and blank.get(name) is None}
+    return any(name.endswith("_") or not isinstance(value, bool | int | str) for name, value in gained.items())
 
 
 def _configured(estimator: Any, params: Mapping[str, Any]) -> Any:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bootjack.errors import InputError
 from bootjack.models.named import NAMED
+from bootjack.models.objectives import kind_of_objective
 from bootjack.models.resolve import Model, named_model, own_model
 from bootjack.records import Note
 from bootjack.resampling.groups import number_groups
@@ -74,7 +75,7 @@ def given_model(source: Any, study: OneModelStudy) -> Model | None:
     """None for a named model, which can only be built once the task is known."""
     if isinstance(source, str) and source in NAMED:
         return None
-    return own_model(source, study.params, study.python_path)
+    return own_model(source, study.params, study.python_path, study.refit)
 
 
 def checked_inputs(
@@ -85,9 +86,10 @@ def checked_inputs(
     model: Model | None,
     metrics: dict[str, Metric],
 ) -> Inputs:
-    if model is not None and study.task and model.kind not in (None, study.task):
-        raise InputError(f"The task is {study.task}, but {study.model} is a model for {model.kind}.")
-    kind = study.task or (model.kind if model else None)
+    suited = model.kind if model else kind_of_objective(study.params)
+    if study.task and suited not in (None, study.task):
+        raise InputError(f"The task is {study.task}, but {study.model} is set up for {suited}.")
+    kind = study.task or suited
     target, notes = make_target(y, str(study.target), kind, implied_kind(metrics), study.positive)
     if len(target.truth) != X.shape[0]:
         raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(target.truth):,}.")

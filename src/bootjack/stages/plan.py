@@ -14,7 +14,6 @@ from bootjack.limits import MAX_JACKKNIFE
 from bootjack.models.fitting import Fitter
 from bootjack.models.identity import DATA, RESAMPLES_VERSION, changes_between, identify
 from bootjack.models.inner_validation import validating_parts
-from bootjack.models.outputs import offers
 from bootjack.records import Manifest, Note, Summary
 from bootjack.resampling.schemes import default_folds, halving_plan
 from bootjack.stages.inputs import Inputs
@@ -38,7 +37,7 @@ def plan_evaluation(inputs: Inputs, store: Store, snapshot: str | None) -> Run:
     method = _method(study)
     count = _resample_count(study, method, dataset)
     fitter = Fitter(inputs.model, dataset.X, target, dataset.groups, dataset.times)
-    metrics = settle_metrics(inputs.metrics, target, offers(fitter.estimator, target), method)
+    metrics = settle_metrics(inputs.metrics, target, fitter.offers, method)
     resolved = {
         "method": method,
         "resamples": count if method in _DEFAULT_RESAMPLES and study.precision is None else None,

@@ -51,7 +51,7 @@ def _reopened(store: Store, earlier: Manifest, given: dict[str, Any]) -> Run:
             f"Run {earlier.summary.run} was made from Python objects; repeat that call with the same store, "
             "and it fits only what is missing."
         )
-    changes = {**given, "params": from_yaml(earlier.params_yaml), "refresh": False}
+    changes = {**given, "params": from_yaml(earlier.params_yaml), "refresh": False, "refit": True}
     study = build_study(type(earlier.study), earlier.study.model_dump() | changes)
     inputs = study_inputs(study, _snapshot(store, earlier.snapshot, study), earlier.summary.features)
     if earlier.new_snapshot is None:

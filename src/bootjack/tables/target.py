@@ -54,6 +54,8 @@ def make_target(
 def _one_column(y: Any) -> pd.Series:
     if isinstance(y, pd.Series):
         return y
+    if fields := getattr(getattr(y, "dtype", None), "names", None):
+        raise InputError(f"y has the fields {listing(fields)}, but must be one class or number for each row.")
     shape = np.shape(y)
     if not shape or shape[1:] not in [(), (1,)]:
         raise InputError(f"y must be a single column, not of shape {shape}.")

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from plain_loop import assert_equals_plain_loop
 from scipy import sparse
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
 from sklearn.ensemble import RandomForestClassifier, VotingRegressor
@@ -29,24 +30,6 @@ from bootjack.models.named import NAMED
 X, Y = make_classification(90, 6, n_informative=4, random_state=0)
 XR, YR = make_regression(60, 3, noise=5, random_state=0)
 QUICK = {"method": "bootstrap", "resamples": 4}
-
-
-def assert_equals_plain_loop(result, model, X, y):
-    take = X.iloc if hasattr(X, "iloc") else X
-    for k, held in result.predictions.groupby("resample"):
-        train, test = result.split(k)
-        own = clone(model)
-        if own.get_params().get("random_state", 0) is None:
-            own.set_params(random_state=result.model_seed(k))
-        own.fit(take[train], y[train])
-        np.testing.assert_array_equal(held.row, test)
-        if held.prediction.dtype.kind == "f":
-            np.testing.assert_allclose(held.prediction, own.predict(take[test]), rtol=1e-10)
-        else:
-            np.testing.assert_array_equal(held.prediction, own.predict(take[test]))
-        if hasattr(own, "predict_proba"):
-            columns = [f"probability_{label}" for label in own.classes_]
-            np.testing.assert_allclose(held[columns], own.predict_proba(take[test]), rtol=1e-10)
 
 
 @pytest.mark.parametrize("method", ["bootstrap", "subsample", "kfold", "jackknife"])
