@@ -38,6 +38,7 @@ def test_scikit_learns_checks(estimator, check):
 
 
 @parametrize_with_checks([ForestVariance(RandomForestClassifier(5))])
+@pytest.mark.slow
 def test_scikit_learns_checks_with_calibration(estimator, check):
     check(estimator)
 
@@ -103,6 +104,7 @@ def true_variance(forest, draw, points, sets):
 
 
 @pytest.mark.parametrize("leaf", [1, 400])
+@pytest.mark.slow
 def test_auto_is_near_the_variance_over_fresh_training_sets_when_rows_far_outnumber_trees(leaf):
     generator = np.random.RandomState(0)
     forest = RandomForestRegressor(12, max_features=1 if leaf == 1 else 5, min_samples_leaf=leaf, random_state=0)
@@ -123,6 +125,7 @@ def test_groups_of_copies_count_as_one_row_each(method):
 
 
 @pytest.mark.parametrize("method", ["ij-u", "j-u"])
+@pytest.mark.slow
 def test_weighted_draws_give_the_variance_of_a_weighted_mean(method):
     generator = np.random.default_rng(0)
     y, weights = generator.normal(size=50), generator.uniform(0.1, 3, size=50)
@@ -132,6 +135,7 @@ def test_weighted_draws_give_the_variance_of_a_weighted_mean(method):
     assert fitted.predict_interval([[0]]).variance.item() == pytest.approx(expected, rel=0.15)
 
 
+@pytest.mark.slow
 def test_a_frozen_forests_weights_are_found_from_its_counts():
     x, y = make_friedman1(2100, 15, noise=1, random_state=0)
     weights = np.where(np.arange(2100) % 10, 0.3, 3)

@@ -54,6 +54,7 @@ def fit_booster(b, train):
 @pytest.mark.parametrize(
     ("flags", "fit"), [([], fit_tree), (["--model", "xgboost", "--param", "n_estimators=5"], fit_booster)]
 )
+@pytest.mark.slow
 def test_predictions_and_variances_equal_a_plain_loop(cli, numbers, flags, fit, grouped, monkeypatch):
     monkeypatch.setattr(stored, "_ROWS_PER_GROUP", 25)
     output = cli(
@@ -79,6 +80,7 @@ def test_outcome_intervals_equal_mapies(cli, numbers):
 
 
 @pytest.mark.parametrize("copies", [1, 4])
+@pytest.mark.slow
 def test_auto_gives_a_bagged_mean_the_variance_of_a_mean(cli, copies):
     levels = []
     for seed in range(4):
@@ -104,6 +106,7 @@ def test_auto_gives_a_bagged_mean_the_variance_of_a_mean(cli, copies):
     assert np.mean(levels) == pytest.approx(1, abs=0.25)
 
 
+@pytest.mark.slow
 def test_only_what_is_new_is_fitted(cli, numbers):
     first = cli(*NUMBERS, "--resamples", 50)
     table, calibration = pd.read_parquet("out.parquet"), first.counts[0] - 50
@@ -126,6 +129,7 @@ def test_a_damaged_block_is_fitted_again(cli, numbers):
     assert (again.counts, again.json["variance"]) == ((25, 25, 0), first.json["variance"])
 
 
+@pytest.mark.slow
 def test_failed_members_are_rerun_from_both_snapshots(cli, birds, steered):
     study = [
         *BIRDS,
@@ -227,6 +231,7 @@ def test_a_holdout_takes_whole_groups(cli, numbers):
     assert (summary["rows"], len(rows), (rows % 20).nunique()) == (75, 25, 5)
 
 
+@pytest.mark.slow
 def test_the_spam_study_shows_error_and_log_loss_beside_a_variance_that_grows(cli):
     study = ["predict", ROOT / "data/studies/spam.yaml", "--resamples", 25]
     assert cli(*study).stdout.splitlines()[3].split()[:5] == ["max_features", "error", "log_loss", "mean", "variance"]

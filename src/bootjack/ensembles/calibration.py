@@ -1,6 +1,6 @@
 """Calibrating `auto`: small ensembles on disjoint halves of the table, compared on rows that neither half holds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -19,13 +19,7 @@ class Half(NamedTuple):
     seed: int
 
 
-class Pair(NamedTuple):
-    first: Half
-    second: Half
-
-    def predictions(self, fit: Callable[[Half], np.ndarray]) -> np.ndarray:
-        """(members, held-out rows, outputs): the first half's members, then the second's."""
-        return np.concatenate([fit(half) for half in self])
+Pair = tuple[Half, ...]  # its predictions are those of the first half's members, then the second's
 
 
 def check_enough_groups(groups: np.ndarray | None) -> None:
@@ -49,7 +43,7 @@ def draw_pairs(seed: int, rows: int, groups: np.ndarray | None, of_trees: bool) 
             held_out = np.sort(generator.choice(held_out, _MOST_HELD_OUT, replace=False))
         sides = (np.flatnonzero(place // size == side).astype(np.int32) for side in range(2))
         halves = (Half(own, held_out, members, calibration_seed(seed, pair, side)) for side, own in enumerate(sides))
-        pairs.append(Pair(*halves))
+        pairs.append(tuple(halves))
     return pairs
 
 

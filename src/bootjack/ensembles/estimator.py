@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import Tags, get_tags
@@ -100,14 +101,13 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         if X.shape[0] != len(y):
             raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(y):,}.")
         for step in steps:
-            # A target encoder gives the forest cross-fitted codes; `transform` would leak each row's own outcome.
-            X = clone(step).fit_transform(X, y) if _encodes_target(step) else step.transform(X)
+            X = _cross_fitted(clone(step), X, y) if _target_encoders(step) else step.transform(X)
         sample = take_rows(X := _as_table(X), sample_rows(len(y), _SAMPLE_ROWS))
         members = Members.of(forest, sample, self._threads())
         self._direct, X, inbag = members.direct, members.checked(X), inbag_matrix(members.counts(len(y)))
         if not members.direct:
             check_is_mean(members, sample)
-        if (_ends_frozen(self.estimator) or not members.direct) and not _encodes_target(steps):
+        if (_ends_frozen(self.estimator) or not members.direct) and not _target_encoders(steps):
             check_training_data(members, inbag, X, y, weighted="sample_weight" in arguments)
         if not members.forest.bootstrap and inbag.all():
             raise InputError("Every member saw every row, so the forest has no variance; lower max_samples.")
@@ -180,7 +180,7 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
 
         def fit_pair(pair: Pair) -> np.ndarray | None:
             try:
-                return pair.predictions(lambda half: members.fit_half(half, X, y, int(inbag[0].sum()), arguments))
+                return np.concatenate([members.fit_half(half, X, y, int(inbag[0].sum()), arguments) for half in pair])
             except ValueError:  # a half can be too small for the model, or hold one class
                 return None
 
@@ -254,8 +254,15 @@ def _as_table(X: Any) -> Any:
     return X.tocsr() if sparse.issparse(X) else X if hasattr(X, "iloc") or library_of(X) == "polars" else np.asarray(X)
 
 
-def _encodes_target(steps: Any) -> bool:
-    return any(isinstance(part, TargetEncoder) for part in parts_of(steps))
+def _target_encoders(steps: Any) -> list[Any]:
+    return [part for part in parts_of(steps) if isinstance(part, TargetEncoder)]
+
+
+def _cross_fitted(step: Any, X: Any, y: np.ndarray) -> Any:
+    """Codes like those that the forest was fitted on. `transform` would leak each row's own outcome into them."""
+    for encoder in _target_encoders(step):
+        encoder.cv = KFold(encoder.cv, shuffle=True, random_state=0) if isinstance(encoder.cv, int) else encoder.cv
+    return step.fit_transform(X, y)
 
 
 def _unfrozen(model: Any) -> Any:

@@ -42,9 +42,9 @@ class BlockFitter:
 
     def __call__(self, block: Block | Pair, seed: int) -> MemberPredictions:
         remarks: Remarks = {}
-        if isinstance(block, Pair):
-            values = block.predictions(lambda half: self.bagger.fit_half(half, remarks))
-            return MemberPredictions(block.first.held_out, values[:, :, -self.outputs :], remarks)
+        if not isinstance(block, Block):
+            values = np.concatenate([self.bagger.fit_half(half, remarks) for half in block])
+            return MemberPredictions(block[0].held_out, values[:, :, -self.outputs :], remarks)
         draws = zip((resample.counts() for resample in block.resamples), block.seeds, strict=True)
         members = self.bagger.fit(self._rows, draws, np.append(block.training_rows, self._new_rows), remarks)
         return MemberPredictions(block.training_rows, np.array([m[:, -self.outputs :] for m in members]), remarks)
