@@ -18,6 +18,10 @@ GENERATOR = np.random.default_rng(0)
 X = np.column_stack([GENERATOR.choice([10, 3, 7, 1], 70), GENERATOR.random((70, 3))])
 NUMBERS = 1 + X[:, 0] % 3 + X[:, 1] + GENERATOR.random(70)
 SETTINGS = {"n_estimators": 4, "max_iter": 20, "n_components": 1, "radius": 50, "max_subpopulation": 50}
+OWN_SETTINGS = {
+    "SelfTrainingClassifier": {"estimator": LogisticRegression()},
+    "OrthogonalMatchingPursuitCV": {"max_iter": 3},
+}
 # What changes the way from X to the trees, one at a time.
 VARIANTS = {"categorical_features": [0], "monotonic_cst": [0, 1, 0, 0], "class_weight": "balanced"}
 
@@ -29,7 +33,7 @@ def estimators():
         needed = {"estimator": inner, "estimators": [("a", inner), ("b", type(inner)(fit_intercept=False))]}
         settings = {key: needed[key] for key, p in accepted.items() if key in needed and p.default is p.empty}
         settings |= {key: value for key, value in SETTINGS.items() if key in accepted}
-        settings |= {"estimator": inner} if name == "SelfTrainingClassifier" else {}
+        settings |= OWN_SETTINGS.get(name, {})
         if get_tags(model := kind(**settings)).target_tags.single_output and name != "IsotonicRegression":
             yield pytest.param(model, id=name)
             for key in VARIANTS.keys() & accepted.keys() if "Forest" in name or "Trees" in name else []:
@@ -38,7 +42,7 @@ def estimators():
 
 @pytest.mark.parametrize("model", sorted(estimators(), key=lambda case: case.id))
 def test_it_equals_a_plain_loop(model):
-    y = np.where(np.median(NUMBERS) < NUMBERS, "high", "low") if is_classifier(model) else NUMBERS
+    y = np.where(np.median(NUMBERS) < NUMBERS, "high", "low").astype(object) if is_classifier(model) else NUMBERS
     x = (X * 2).round() if get_tags(model).input_tags.categorical and "NB" in type(model).__name__ else X
     for table in (x, pd.DataFrame(x).add_prefix("x")):
         result = bootjack.evaluate(model, table, y, method="kfold", folds=2, n_jobs=1, groups=False, duplicates="apart")

@@ -85,7 +85,8 @@ class Trees(Bagger):
         # A forest that bootstraps draws its rows by their class's weight, where any other weighs them.
         self._draws_by_class = forest.bootstrap and self._class_weight is not None and not self._per_draw
         # One-hot encoding learns only which categories exist, so the trees can share it.
-        prepared = NumericTable.of(X).prepared(rows, np.arange(len(rows), len(X)), impute=False, scale=False)
+        numeric = NumericTable.of(X, forest, by_type=not model.named)
+        prepared = numeric.prepared(rows, np.arange(len(rows), len(X)), False, False, forest)
         self._X = np.concatenate(prepared, dtype=np.float32)
         self._has_gaps, self.suits_threads = not np.isfinite(self._X).all(), len(rows) >= 500
         forest.set_params(n_estimators=1, bootstrap=False, oob_score=False, n_jobs=None, verbose=0, random_state=0)

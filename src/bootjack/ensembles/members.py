@@ -15,6 +15,7 @@ from sklearn.utils.validation import validate_data
 
 from bootjack.ensembles.calibration import Half, leaf_sizes
 from bootjack.errors import InputError
+from bootjack.models.parts import is_plain_ensemble
 from bootjack.models.preparation import take_rows
 from bootjack.statistics.jackknife_variance import BLOCK_CELLS
 
@@ -25,12 +26,6 @@ FORESTS = (
     ensemble.ExtraTreesRegressor,
 )
 BAGGERS = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
-# With no other parameters than these, a forest only draws rows for its members and averages them.
-_KNOWN = (
-    "bootstrap bootstrap_features categorical_features ccp_alpha class_weight criterion estimator max_depth "
-    "max_features max_leaf_nodes max_samples min_impurity_decrease min_samples_leaf min_samples_split "
-    "min_weight_fraction_leaf monotonic_cst n_estimators n_jobs oob_score random_state verbose warm_start"
-)
 # Below this many rows, a tree predicts in less time than threads take to hand over.
 _ROWS_FOR_THREADS = 1000
 
@@ -45,8 +40,7 @@ class Members:
     def of(cls, forest: Any, sample: Any, threads: int = 1) -> Members:
         """Direct only for a forest that we know, whose first member predicts `sample` alike by both routes."""
         public, direct = cls(forest, False, threads), cls(forest, True, threads)
-        is_known = type(forest) in FORESTS + BAGGERS and forest.get_params(deep=False).keys() <= set(_KNOWN.split())
-        if not is_known or getattr(forest, "is_categorical_", None) is not None:  # the forest recodes categories
+        if type(forest) not in FORESTS + BAGGERS or not is_plain_ensemble(forest):
             return public
         alike = np.array_equal(public.predict_one(0, sample), direct.predict_one(0, direct.checked(sample)))
         return direct if alike else public

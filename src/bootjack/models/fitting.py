@@ -147,7 +147,7 @@ class Fitter:
             part.random_state = seed + offset
 
         if prepare:
-            impute = self._named.needs_imputing if self._named else not takes_gaps(estimator)
+            impute = self._named.needs_imputing if self._named else not takes_gaps(self.estimator)
             scale = bool(self._named and self._named.needs_scaling)
             seen, unseen = self._numeric.prepared(train, test, impute, scale, estimator)
         else:

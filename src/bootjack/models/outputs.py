@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
-from bootjack.models.parts import grids_of, is_forest, is_plain_forest, is_search, library_of, steps_of
+from bootjack.models.parts import grids_of, is_forest, is_plain_ensemble, is_search, library_of, steps_of
 from bootjack.predictions import Predictions, Target
 
 
@@ -96,7 +96,7 @@ def constant_predictions(available: set[str], target: Target, rows: np.ndarray, 
 
 def _output(fitted: Any, method: str, X: Any) -> Any:
     """A forest's own method hands each tree to joblib, which on a small test set costs more than the tree does."""
-    if is_plain_forest(fitted) and type(X) is np.ndarray and X.dtype.kind == "f":
+    if is_forest(fitted) and is_plain_ensemble(fitted) and type(X) is np.ndarray and X.dtype.kind == "f":
         with np.errstate(over="ignore"):
             narrow = np.ascontiguousarray(X, dtype=np.float32)
         if np.isfinite(narrow).all():

@@ -7,11 +7,11 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, get_tags
 
-# Whatever these are, a forest predicts the mean of what its trees make of the same array. Any other must be unset.
-_PLAIN_FOREST_PARAMETERS = frozenset(
+# Whatever these are, an ensemble predicts the mean of what its members make of the same array.
+_PLAIN_PARAMETERS = frozenset(
     "bootstrap ccp_alpha class_weight criterion max_depth max_features max_leaf_nodes max_samples "  # noqa: SIM905
     "min_impurity_decrease min_samples_leaf min_samples_split min_weight_fraction_leaf monotonic_cst n_estimators "
-    "n_jobs oob_score random_state verbose warm_start".split()
+    "bootstrap_features estimator n_jobs oob_score random_state verbose warm_start".split()
 )
 
 
@@ -71,11 +71,9 @@ def is_forest(part: Any) -> bool:
     return library_of(part) == "sklearn" and type(part).__name__.startswith(("RandomForest", "ExtraTrees"))
 
 
-def is_plain_forest(part: Any) -> bool:
-    """Whether it is a forest whose trees may be given an array directly."""
-    return is_forest(part) and all(
-        value is None for name, value in params_of(part).items() if name not in _PLAIN_FOREST_PARAMETERS
-    )
+def is_plain_ensemble(part: Any) -> bool:
+    """Whether the members of this forest or bagger may be given an array directly: any other parameter is unset."""
+    return all(value is None for name, value in params_of(part).items() if name not in _PLAIN_PARAMETERS)
 
 
 def is_xgboost(part: Any) -> bool:
