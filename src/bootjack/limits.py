@@ -10,6 +10,8 @@ MAX_CLASSES = 1000
 MAX_RESAMPLES = 100_000
 MAX_JACKKNIFE = 20_000
 MAX_SUBGROUPS = 100
+MAX_YAML_SIZE = 1_000_000
+MAX_YAML_DEPTH = 30
 
 
 def check_size(rows: int, columns: int) -> None:

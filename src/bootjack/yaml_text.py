@@ -1,16 +1,44 @@
 """YAML 1.2, in which `no` is text and 1e-3 is a number."""
 
 import io
+from itertools import chain
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.nodes import CollectionNode, MappingNode
+
+from bootjack.limits import MAX_YAML_DEPTH, MAX_YAML_SIZE
 
 # What reading can raise: a date such as 2020-13-45 gives a ValueError.
 UNREADABLE = (YAMLError, ValueError)
+_TOO_LONG = f"it is past the limit of {MAX_YAML_SIZE:,} characters, with any aliases written out"
+_TOO_DEEP = f"it is nested past the limit of {MAX_YAML_DEPTH} levels"
+
+
+class TooLargeError(ValueError):
+    """The message completes a sentence about the text."""
 
 
 def from_yaml(text: str | bytes) -> Any:
-    return YAML(typ="safe", pure=True).load(text)
+    if len(text) > MAX_YAML_SIZE:
+        raise TooLargeError(_TOO_LONG)
+    reader = YAML(typ="safe", pure=True)
+    reader.max_depth = MAX_YAML_DEPTH
+    try:
+        root = reader.compose(text)
+    except MaxDepthExceededError:
+        raise TooLargeError(_TOO_DEEP) from None
+    # An alias repeats its value, so a few lines can stand for billions of values, or hold themselves.
+    pending, size = [(root, 1)] if root else [], 0
+    while pending:
+        node, depth = pending.pop()
+        if (size := size + len(node.value)) > MAX_YAML_SIZE or depth > MAX_YAML_DEPTH:
+            raise TooLargeError(_TOO_LONG if size > MAX_YAML_SIZE else _TOO_DEEP)
+        if isinstance(node, CollectionNode):
+            children = chain(*node.value) if isinstance(node, MappingNode) else node.value
+            pending += [(child, depth + 1) for child in children]
+    return reader.constructor.construct_document(root) if root else None
 
 
 def to_yaml(value: Any) -> str | None:

@@ -10,7 +10,7 @@ from bootjack.errors import InputError, unknown
 from bootjack.locations import store_location
 from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy, S, Study, build_study
 from bootjack.study_file import NightlyStudy, read_nightly_study, read_study_file
-from bootjack.yaml_text import UNREADABLE, from_yaml
+from bootjack.yaml_text import UNREADABLE, TooLargeError, from_yaml
 
 _DEMOS: dict[str, Any] = {"bootstrap.yaml": Study, "jackknife.yaml": Study, "forest.yaml": PredictionStudy}
 
@@ -81,5 +81,7 @@ def _parameter(text: str) -> tuple[str, Any]:
         raise InputError(f"--param takes KEY=VALUE, not {text!r}.")
     try:
         return name, None if value == "None" else from_yaml(value)
+    except TooLargeError as error:
+        raise InputError(f"Cannot read the value of --param {name}: {error}.") from None
     except UNREADABLE:
         raise InputError(f"Cannot read the value in --param {text}; quote it if it is text.") from None

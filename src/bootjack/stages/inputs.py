@@ -10,6 +10,7 @@ import pandas as pd
 from bootjack.errors import InputError
 from bootjack.models.named import NAMED
 from bootjack.models.objectives import kind_of_objective
+from bootjack.models.parts import parts_of
 from bootjack.models.resolve import Model, named_model, own_model
 from bootjack.records import Note
 from bootjack.resampling.groups import number_groups
@@ -18,11 +19,13 @@ from bootjack.statistics.metrics import Metric
 from bootjack.study import GENERATED_TARGET, Generator, OneModelStudy, PredictionStudy, S, Study
 from bootjack.tables.checks.columns import choose_features
 from bootjack.tables.checks.duplicates import groups_with_copies
+from bootjack.tables.checks.features import refuse_huge_numbers, refuse_only_free_text
 from bootjack.tables.checks.row_roles import checked_weights, time_order
 from bootjack.tables.checks.rows import usable_rows
 from bootjack.tables.checks.subjects import refuse_repeated_subjects
 from bootjack.tables.checks.warning_signs import warning_signs
 from bootjack.tables.dataset import Dataset, as_features
+from bootjack.tables.formats import TableFormat
 from bootjack.tables.names import with_exact_names
 from bootjack.tables.reading.sources import read_table
 from bootjack.tables.target import make_target
@@ -37,15 +40,15 @@ class Inputs:
     notes: list[Note]
 
 
-def read_study(study: S) -> tuple[S, pd.DataFrame, list[Note]]:
+def read_study(study: S) -> tuple[S, pd.DataFrame, list[Note], TableFormat]:
     """The study with what its generator implies, and its table less the rows that have no target."""
     if isinstance(study.data, Generator):
         task = study.task or study.data.generator.removeprefix("make_")
         study = study.model_copy(update={"target": study.target or GENERATED_TARGET, "task": task})
-    table, notes = read_table(study.data, study)
+    table, notes, written = read_table(study.data, study)
     study = with_exact_names(study, table)
     table, row_notes = usable_rows(table, study)
-    return study, table, notes + row_notes
+    return study, table, notes + row_notes, written
 
 
 def study_inputs(study: Study | PredictionStudy, table: pd.DataFrame, features: list[str] | None = None) -> Inputs:
@@ -78,6 +81,14 @@ def given_model(source: Any, study: OneModelStudy) -> Model | None:
     return own_model(source, study.params, study.python_path, study.refit)
 
 
+def takes_plain_numbers(model: Model | None) -> bool:
+    """Of a Pipeline, or a class of the user's own, that is not known."""
+    if model is None:
+        return True
+    libraries = {type(part).__module__.partition(".")[0] for part in parts_of(model.estimator)}
+    return not model.is_pipeline and set() < libraries <= {"sklearn", "xgboost", "lightgbm"}
+
+
 def checked_inputs(
     study: Study | PredictionStudy,
     X: Any,
@@ -95,6 +106,10 @@ def checked_inputs(
         raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(target.truth):,}.")
     checks = {"group": number_groups, "weight": checked_weights, "time": time_order}
     checked = {role: checks[role](values, X.shape[0]) for role, values in roles.items()}
+    refuse_huge_numbers(pd.DataFrame({study.target: target.truth, "weight": checked.get("weight")}, copy=False))
+    if takes_plain_numbers(model):
+        refuse_huge_numbers(X)
+        refuse_only_free_text(X)
     copies: list[Note]
     groups, copies = checked.get("group"), []
     if study.duplicates != "apart" and "time" not in checked:

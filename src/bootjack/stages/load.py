@@ -19,6 +19,7 @@ from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
 from bootjack.study import AnyStudy, PredictionStudy, Study
 from bootjack.tables.dataset import as_features, fingerprint
+from bootjack.tables.formats import TableFormat
 
 
 def load_study(study: AnyStudy, store: Store, *, write: bool = True) -> Job:
@@ -32,6 +33,7 @@ def load_table(
     resolved: AnyStudy,
     table: pd.DataFrame,
     notes: list[Note],
+    written: TableFormat,
     store: Store,
     *,
     write: bool = True,
@@ -39,7 +41,7 @@ def load_table(
 ) -> Job:
     """`features` are chosen from the table unless given."""
     if isinstance(resolved, PredictionStudy):
-        return load_prediction(resolved, table, notes, store, write, features)
+        return load_prediction(resolved, table, notes, written, store, write, features)
     if resolved.by is not None:
         subgroup_rows(table[resolved.by])  # too many are refused before any fit
     snapshot, table = keep_snapshot(store if write else Store(None), fingerprint(table), table)

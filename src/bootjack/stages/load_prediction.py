@@ -14,7 +14,7 @@ from bootjack.jobs.predict.run import PredictionRun
 from bootjack.limits import MAX_RESAMPLES
 from bootjack.models.parts import is_forest
 from bootjack.records import Note, PredictionSummary
-from bootjack.stages.inputs import Inputs, study_inputs
+from bootjack.stages.inputs import Inputs, study_inputs, takes_plain_numbers
 from bootjack.stages.metric_choice import settle_metrics
 from bootjack.stages.plan import new_manifest, resamples_path
 from bootjack.statistics.metrics import METRICS
@@ -22,7 +22,9 @@ from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
 from bootjack.study import PredictionStudy
 from bootjack.tables import new_rows
+from bootjack.tables.checks.features import refuse_huge_numbers
 from bootjack.tables.dataset import fingerprint
+from bootjack.tables.formats import TableFormat
 from bootjack.tables.reading.sources import read_table
 
 _DEFAULT_TREES, _DEFAULT_MODELS = 500, 100
@@ -32,6 +34,7 @@ def load_prediction(
     study: PredictionStudy,
     table: pd.DataFrame,
     notes: list[Note],
+    written: TableFormat,
     store: Store,
     write: bool,
     features: list[str] | None,
@@ -40,16 +43,16 @@ def load_prediction(
     inputs = study_inputs(study, table, features)
     if study.new is None:
         table, new = new_rows.hold_out(table, study, inputs.dataset.groups)
-    else:
-        new, new_notes = read_table(
-            study.new, study, new_rows.known_columns(table[[*inputs.dataset.features, study.target]])
-        )
-        new = new.reset_index(drop=True)
-        notes += [note.model_copy(update={"message": f"New rows: {note.message}"}) for note in new_notes]
     snapshot, table = keep_snapshot(keeper, fingerprint(table), table)
     inputs = replace(study_inputs(inputs.study, table, inputs.dataset.features), notes=inputs.notes)
-    new = new_rows.matched(new, table, inputs.dataset.features, str(study.target))
-    notes += new_rows.unseen_category_notes(inputs.dataset.X, new)
+    pinned = written.pinned(table[[*inputs.dataset.features, study.target]])
+    if study.new is not None:
+        new, new_notes, _ = read_table(study.new, study, pinned)
+        new = new.reset_index(drop=True)
+        notes += [note.model_copy(update={"message": f"New rows: {note.message}"}) for note in new_notes]
+    new = new_rows.matched(new, pinned, str(study.target))
+    refuse_huge_numbers(new if takes_plain_numbers(inputs.model) else new.filter([study.target]))
+    notes += new_rows.unseen_category_notes(new[inputs.dataset.features], pinned)
     new_snapshot, new = keep_snapshot(keeper, fingerprint(new), new)
     return plan_prediction(replace(inputs, notes=notes + inputs.notes), new, store, snapshot, new_snapshot)
 

@@ -48,11 +48,13 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
     study = nightly.study if reference is None else _pinned(nightly.study, reference)
     if isinstance(study, PredictionStudy):
         check_files(study)
-    study, table, notes = read_study(study)
+    study, table, notes, written = read_study(study)
     if reference is not None:
         _check_table(table, study, reference)
         notes += [note for note in reference.summary.notes if note.code in ("id-column", "constant-column")]
-    job = load_table(study, table, notes, store, features=None if reference is None else reference.summary.features)
+    job = load_table(
+        study, table, notes, written, store, features=None if reference is None else reference.summary.features
+    )
     if reference is not None:
         for key in ("command", "task", "method"):
             if (then := getattr(reference.summary, key)) != (now := getattr(job.manifest.summary, key)):

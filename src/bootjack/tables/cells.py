@@ -19,6 +19,7 @@ LOOKS_LIKE_A_NUMBER = (
 
 def plain_spelling(text: str) -> str:
     """The same for all the ways of typing one name or label."""
+    text = text[1:-1] if len(text) > 2 and text[0] == text[-1] == "'" else text
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 

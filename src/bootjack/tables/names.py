@@ -1,6 +1,7 @@
 """Finding the columns that a study names."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -29,7 +30,7 @@ def with_exact_names(study: S, table: pd.DataFrame) -> S:
 
 def find_column(name: str, columns: Sequence[str]) -> str:
     """By its name, whatever the case, or else by its position from 1; -1 is the last."""
-    if (found := spelt_alike(name, columns)) is not None:
+    if (found := alike_names([name], columns).get(name)) is not None:
         return found
     if not name.removeprefix("-").isdecimal():
         raise unknown("column", name, columns)
@@ -38,8 +39,10 @@ def find_column(name: str, columns: Sequence[str]) -> str:
     return columns[position - (position > 0)]
 
 
-def spelt_alike(name: str, columns: Sequence[str]) -> str | None:
-    if name in columns:
-        return name
-    alike = [column for column in columns if plain_spelling(column) == plain_spelling(name)]
-    return alike[0] if len(alike) == 1 else None
+def alike_names(names: Iterable[str], columns: Sequence[str]) -> dict[str, str]:
+    """Each name -> the column that has it, or else the only one that is spelt alike."""
+    exact, plain = set(columns), [plain_spelling(column) for column in columns]
+    counts = Counter(plain)
+    alike = {key: column for key, column in zip(plain, columns, strict=True) if counts[key] == 1}
+    found = {name: name if name in exact else alike.get(plain_spelling(name)) for name in names}
+    return {name: column for name, column in found.items() if column is not None}

@@ -14,8 +14,12 @@ _KINDS = {
 
 
 def column_kinds(table: pd.DataFrame) -> dict[str, str]:
-    found = {name: types.infer_dtype(column) if column.count() else _NOTHING for name, column in table.items()}
-    return {name: _KINDS.get(kind, kind) for name, kind in found.items()}
+    return {name: column_kind(column) if column.count() else _NOTHING for name, column in table.items()}
+
+
+def column_kind(column: pd.Series) -> str:
+    found = types.infer_dtype(column)
+    return _KINDS.get(found, found)
 
 
 def schema_changes(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:

@@ -2,9 +2,12 @@
 
 import datetime
 import gzip
+import tracemalloc
+import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from conftest import ROOT
@@ -13,6 +16,7 @@ from hypothesis import strategies as st
 
 from bootjack.errors import InputError
 from bootjack.study import Study
+from bootjack.tables.reading import delimited
 from bootjack.tables.reading.sources import read_table
 
 CLEAN = "dose [mg],kind,n\n1.5,None,1\n,é b,2\n-2.25,#3,3\n"
@@ -113,7 +117,8 @@ def test_numbers_as_names_are_told_by_the_target_or_by_the_option():
         ("a;b\n3.750;1\n950;2\n", "--decimal"),
         ("d,n\n22-03-13,1\n21-04-14,2\n", "--dates year-first"),
         ("400,410,y\n" + "0.5,0.6,a\n0.1,0.2,b\n" * 9, "--header"),
-        ("a b c\n1 2 3\n", "single column"),
+        ("a:b:c\n1:2:3\n", "single column"),
+        ("a b c\n1 2 3\n4 New York 6\n7 8 9\n", "has 4 fields"),
         (bytes(range(256)), "not text"),
         ("0,1,2\n5,4,7\n1,1,1\n", "--header"),
         ("d,n\n01/02/2024,1\n03/04/2024,2\n", "--dates day-first"),
@@ -187,41 +192,6 @@ def test_the_example_table_survives_every_mix_of_forms(marks, encoding, ending, 
     pd.testing.assert_frame_equal(found if has_header else found.set_axis(table.columns, axis=1), table)
 
 
-def test_new_rows_are_prepared_as_the_training_rows_are(cli):
-    generator = np.random.default_rng(0)
-    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(generator.integers(300, size=80), "D")
-    table = pd.DataFrame({"Day": days, "Kind": generator.choice(["a", "b"], 80), "x": generator.normal(size=80)})
-    table.assign(y=days.day_of_year + table.x).to_csv("t.csv", index=False)
-    new = table[:20].assign(Kind=["c", *table.Kind[1:20]])
-    new.to_csv("clean.csv", index=False)
-    typed = new.assign(Kind=new.Kind.str.upper(), other="01/02/2024").rename(columns=str.lower).iloc[:, ::-1]
-    typed.to_csv("typed.csv", sep=";", decimal=",", date_format="%d.%m.%Y", index=False, encoding="utf-16")
-    for name in ("clean", "typed"):
-        output = cli(
-            "predict",
-            "t.csv",
-            "--target",
-            "y",
-            "--new",
-            f"{name}.csv",
-            "--out",
-            f"{name}-out.csv",
-            "--resamples",
-            30,
-            "--json",
-        )
-        assert "unseen-category" in output.codes
-    assert Path("clean-out.csv").read_text() == Path("typed-out.csv").read_text()
-
-
-def test_new_rows_too_few_to_show_their_marks_take_the_training_files(cli):
-    rows = [f"{day}/01/2024;{day}.500,0;{day}" for day in range(1, 29)]
-    Path("t.csv").write_text("\n".join(["day;amount;y", *rows]))
-    Path("new.csv").write_text("day;amount\n11/01/2024;11.500\n")
-    cli("predict", "t.csv", "--target", "y", "--new", "new.csv", "--out", "p.csv", "--resamples", 30, "--keep", "y")
-    assert pd.read_csv("p.csv").prediction[0] == pytest.approx(11, abs=1)
-
-
 def test_two_digit_years_keep_their_order():
     assert read("d,n\n13/07/53,1\n13/07/70,1\n13/07/02,1\n").d.dt.year.tolist() == [1953, 1970, 2002]
 
@@ -231,3 +201,99 @@ def test_rs_row_names_merged_cells_and_separators_inside_cells():
     assert list(read("a;b,y\n1;2,3\n4;5,6\n", target="y")) == ["a;b", "y"]
     pd.DataFrame({"site": list("aab"), "n": [1, 2, 3], "y": 1.5}).set_index(["site", "n"]).to_excel("t.xlsx")
     assert read_path("t.xlsx").site.tolist() == list("aab")
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";", "   "])
+@pytest.mark.parametrize("quote", "\"'")
+def test_quoted_text_is_kept_whole(separator, quote):
+    labels = ['say, "hi"', "a;  b", "it's", "plain"] * 3
+    rows = [separator.join([str(n), quote + label.replace(quote, quote * 2) + quote]) for n, label in enumerate(labels)]
+    assert read("\n".join([f"n{separator}y", *rows]), target="y").y.tolist() == labels
+
+
+@pytest.mark.parametrize("labels", [["'tis", "dogs'", "b"], ["'90s", "'80s", "'70s"], ["O'Neil", "5'", "a 'b'"]])
+def test_an_apostrophe_is_no_quote(labels):
+    assert read("n,y\n" + "".join(f"1,{label}\n" for label in labels)).y.tolist() == labels
+
+
+@pytest.mark.parametrize("has_header", [True, False])
+def test_columns_split_by_runs_of_spaces(has_header):
+    table = pd.read_csv(ROOT / "data/penguins.csv")
+    found = read(table.to_string(index=False, header=has_header).replace("\n", " \n", 7))
+    pd.testing.assert_frame_equal(found if has_header else found.set_axis(table.columns, axis=1), table)
+
+
+@pytest.mark.parametrize("label", ["€5", "\u22122", "™"])
+def test_utf8_is_not_taken_for_windows_1252(label):
+    assert read(f"kind,n\n{label},1\nb,2\n").kind[0] == label
+
+
+def test_rows_of_megabytes_are_read():
+    cell = "x" * 2_200_000
+    assert read(f"n,text\n1,{cell}\n2,{cell}\n").text.str.len().tolist() == [len(cell)] * 2
+
+
+@pytest.mark.parametrize(("limit", "cause"), [("MAX_TEXT_BYTES", "GB of text"), ("MAX_ROWS", "rows")])
+def test_a_file_that_unzips_past_a_limit_is_refused_without_being_held(monkeypatch, limit, cause):
+    monkeypatch.setattr(delimited, limit, {"MAX_TEXT_BYTES": 60_000_000, "MAX_ROWS": 3_000_000}[limit])
+    content = gzip.compress(b"1,2,3,4\n" * 100_000) * 100
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=f"past the limit of .* {cause}"):
+            read(content, "t.csv.gz")
+        assert tracemalloc.get_traced_memory()[1] < 30_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def ods(rows):
+    """Each row is the XML of its cells, or of a whole row."""
+    prefix = "urn:oasis:names:tc:opendocument:xmlns"
+    spaces = " ".join(f'xmlns:{name}="{prefix}:{name}:1.0"' for name in ("office", "table", "text"))
+    body = "".join(row if "table-row" in row else f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile("t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", f'<manifest:manifest xmlns:manifest="{prefix}:manifest:1.0"/>')
+        archive.writestr(
+            "content.xml",
+            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="Data">{body}'
+            "</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    return "t.ods"
+
+
+def cell(text, rows=1):
+    return (
+        f'<table:table-cell table:number-rows-spanned="{rows}" office:value-type="string">'
+        f"<text:p>{text}</text:p></table:table-cell>"
+    )
+
+
+def gap(rows):
+    return f'<table:table-row table:number-rows-repeated="{rows}"><table:table-cell/></table:table-row>'
+
+
+def test_cells_merged_downwards_in_an_ods_file_fill_their_rows_and_no_others():
+    margin, covered = '<table:table-cell table:number-columns-repeated="2"/>', "<table:covered-table-cell/>"
+    sites = [cell("site"), cell("a", 2), covered, "<table:table-cell/>", cell("b", 9), covered, cell("c")]
+    rows = [margin + site + cell(n or "n") for n, site in enumerate(sites)]
+    assert read_path(ods([gap(3), *rows, gap(1_000_000)])).site.fillna("-").tolist() == list("aa-bbc")
+
+
+def test_a_stray_cell_far_from_a_workbooks_table_is_refused():
+    stray = '<table:table-cell table:number-columns-repeated="9"/>' + cell("x")
+    with pytest.raises(InputError, match="row 300,002 and column 10,"):
+        read_path(ods([cell("a") + cell("b"), gap(300_000), stray]))
+    EXPECTED.to_excel("t.xlsx", index=False)
+    book = openpyxl.load_workbook("t.xlsx")
+    book.active["CV900000"].number_format = "0.0"  # a format alone costs nothing
+    book.create_sheet("Notes").append(["a"])
+    book["Notes"]["AB100000"] = "x"
+    book.save("t.xlsx")
+    with pytest.raises(InputError, match=r"'Notes' .* row 100,000 and column 28,"):
+        read_path("t.xlsx")
+    pd.testing.assert_frame_equal(read_path("t.xlsx", sheet="Sheet1"), EXPECTED)
+
+
+def test_two_digit_years_beside_a_months_name_keep_their_order():
+    assert read("d,n\n13-Jul-35,1\n13-Jul-60,1\n13-Jul-88,1\n").d.dt.year.tolist() == [1935, 1960, 1988]

@@ -10,6 +10,7 @@ from bootjack.errors import InputError, listing
 from bootjack.records import Note
 from bootjack.study import BaseStudy
 from bootjack.tables.cells import LOOKS_LIKE_A_NUMBER
+from bootjack.tables.checks.features import is_free_text, refuse_only_free_text
 
 _SUBJECTS = "subject|subj|patient|participant|person|user|customer|client|speaker|animal|respondent|student|donor"
 _ID_NAME = re.compile(
@@ -50,6 +51,7 @@ def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tupl
             Note(code="constant-column", message=f"Left out what is the same in every row: {listing(constant)}.")
         )
     if not features:
+        refuse_only_free_text(table[[name for name in table if name not in taken and is_free_text(table[name])]])
         reasons = "".join(f" {note.message}" for note in notes[:1])
         raise InputError(f"No column is left to use as a feature.{reasons}")
     return features, notes
@@ -138,7 +140,7 @@ def _identifies_rows(column: pd.Series) -> str | None:
         return "is named as an ID"
     if is_text:
         some = values.iloc[:: max(1, len(values) // 2000)].astype("str")
-        if distinct > 0.7 * len(values) and some.str.fullmatch(LOOKS_LIKE_A_NUMBER).mean() < 0.85:
+        if is_free_text(values) and some.str.fullmatch(LOOKS_LIKE_A_NUMBER).mean() < 0.85:
             return "is text that differs in most rows"
         if _REMARK_NAME.search(_words(column.name)) and some.str.count(" ").mean() >= 2:
             return "is free text"

@@ -1,68 +1,68 @@
 """Settling whether each column of text is numbers, dates or text."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from bootjack.errors import InputError
 from bootjack.study import BaseStudy
 from bootjack.tables.cells import MISSING_AMONG_NUMBERS, MISSING_MARKERS, plain_spelling
-from bootjack.tables.reading.dates import as_dates
-from bootjack.tables.reading.numbers import as_numbers, has_bare_integers, own_mark, without
+from bootjack.tables.formats import ColumnFormat, TableFormat
+from bootjack.tables.reading import dates, numbers
 
-
-class Known(NamedTuple):
-    """What the training table says of how to read new rows."""
-
-    columns: Mapping[str, set[str] | None]  # with the values of those that are text
-    habits: Mapping[str, str]  # its `decimal` mark and order of `dates`, for a file too short to show its own
+_PLAIN = ColumnFormat(marks={".": "decimal"})
 
 
 def typed_columns(
-    names: list[str],
-    texts: Sequence[pa.ChunkedArray],
-    study: BaseStudy,
-    known: Known | None,
-    separator: str | None = None,
-) -> tuple[list[pa.ChunkedArray], dict[str, str]]:
-    """The columns, and the decimal mark and order of dates that they showed."""
-    by_name = {plain_spelling(name): values for name, values in (known.columns if known else {}).items()}
-    unused = {plain_spelling(name) for name in [*study.drop, *study.keep, study.group or ""]} - by_name.keys()
-    keys = [plain_spelling(name) for name in names]
-    in_use = [key not in unused and (known is None or key in by_name) for key in keys]
-    own_marks = [own_mark(text) if by_name.get(key) is None else None for key, text in zip(keys, texts, strict=True)]
+    names: list[str], texts: Sequence[pa.ChunkedArray], study: BaseStudy, separator: str | None = None
+) -> tuple[list[pa.ChunkedArray], dict[str, ColumnFormat]]:
+    """The columns of a training table, and how each was written."""
+    unused = {plain_spelling(name) for name in [*study.drop, *study.keep, study.group or ""]}
+    in_use = [plain_spelling(name) not in unused for name in names]
+    casts = [numbers.plain_numbers(text) for text in texts]
+    own_marks = [numbers.own_mark(text, cast is not None) for text, cast in zip(texts, casts, strict=True)]
     shown = {mark for mark, used in zip(own_marks, in_use, strict=True) if used and mark and mark != "open"}
-    habits = dict(known.habits if known else {}) | ({"decimal": min(shown)} if len(shown) == 1 else {})
+    typed, formats = [], {}
+    order: str | None = None
+    for name, text, found, own, used in zip(names, texts, casts, own_marks, in_use, strict=True):
+        mark = study.decimal or (numbers.settled_mark(name, text, own, shown, separator) if used else None)
+        # Whole numbers show no mark, so the table's stands for theirs.
+        meant = mark if own or study.decimal else max(shown, default=None)
+        if found is not None and meant != "comma":
+            formats[name] = _PLAIN
+        elif (found := numbers.as_numbers(text, mark)) is not None:
+            formats[name] = numbers.number_format(text, meant)
+        elif used and dates.are_dates(cells := numbers.without(text, MISSING_AMONG_NUMBERS)):
+            own_order = study.dates or dates.date_order(cells, name, order)
+            if (found := dates.as_dates(cells, name, own_order)) is not None:
+                order = own_order or order
+                formats[name] = ColumnFormat(date_order=order)
+        typed.append(numbers.without(text, MISSING_MARKERS) if found is None else found)
+    return typed, formats
+
+
+def pinned_columns(
+    names: list[str], texts: Sequence[pa.ChunkedArray], study: BaseStudy, pinned: TableFormat
+) -> list[pa.ChunkedArray]:
+    """The columns of new rows. One that does not fit its format stays text, and is refused when it is matched."""
+    formats = pinned.under(names)
+    own_marks = {
+        name: numbers.own_mark(text)
+        for name, text in zip(names, texts, strict=True)
+        if name in formats and formats[name].kind == "numbers"
+    }
+    # The marks of a file that was saved in another country.
+    foreign = {mark for name, mark in own_marks.items() if numbers.departs(mark, formats[name])}
     typed = []
-    for name, key, text, mark, used in zip(names, keys, texts, own_marks, in_use, strict=True):
-        # A column that was text in training stays so, and a category that was spelt NA stays one.
-        categories, found = by_name.get(key), None
-        if categories is None:
-            mark = study.decimal or (_settled_mark(name, text, mark, shown, habits, separator) if used else None)
-            found = as_numbers(text, mark)
-        if found is None and categories is None and used:
-            found = as_dates(without(text, MISSING_AMONG_NUMBERS), name, study.dates, habits)
-        typed.append(
-            without(text, [m for m in MISSING_MARKERS if m not in (categories or ())]) if found is None else found
-        )
-    return typed, habits
-
-
-def _settled_mark(
-    name: str, text: pa.ChunkedArray, own: str | None, shown: set[str], habits: dict[str, str], separator: str | None
-) -> str | None:
-    """None leaves a column with commas as text, which is refused later."""
-    if own == "comma" and separator == "," and "point" in shown:
-        return None  # a list such as 1,2
-    if own != "open":
-        return own or "point"
-    mark = habits.get("decimal") if len(shown) < 2 else None
-    if with_commas := pc.sum(pc.match_substring(text, ",")).as_py():
-        return None if with_commas == 1 and mark == "point" else mark
-    if (mark, separator) == ("comma", ",") or (mark is None and separator == ";" and has_bare_integers(text)):
-        raise InputError(
-            f"The points in column {name!r} may mark decimals or thousands; pass --decimal point or comma."
-        )
-    return mark
+    for name, text in zip(names, texts, strict=True):
+        form, found = formats.get(name, ColumnFormat()), None
+        if form.kind == "numbers":
+            found = numbers.pinned_numbers(text, name, form, study.decimal, own_marks[name], foreign)
+        elif form.kind == "dates":
+            cells = numbers.without(text, MISSING_AMONG_NUMBERS)
+            order = study.dates or dates.pinned_order(cells, name, form.date_order)
+            found = dates.as_dates(cells, name, order, form.last_year)
+        elif form.kind not in ("text", None):
+            found = numbers.as_numbers(text, None)
+        # A category that was spelt NA stays one.
+        typed.append(numbers.without(text, list({*MISSING_MARKERS} - {*form.labels})) if found is None else found)
+    return typed

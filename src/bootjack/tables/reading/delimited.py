@@ -1,25 +1,26 @@
 """The cells of a CSV file or one of its relatives, as text."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Set
 from pathlib import Path
 
+import chardet
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from charset_normalizer import from_bytes
+lazy import clevercsv
 
 from bootjack.errors import InputError, counted, one_line
-from bootjack.limits import MAX_TEXT_BYTES, check_size
+from bootjack.limits import MAX_ROWS, MAX_TEXT_BYTES, check_size
 from bootjack.tables.cells import plain_spelling
-from bootjack.tables.reading.grid import Cells
+from bootjack.tables.reading.grid import TOP_ROWS, Cells
 
 # Of separators that fit equally well the first is taken: a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"
-_SAMPLE_LINES, _MOST_TITLE_LINES = 200, 50
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_SAMPLE_LINES, _SAMPLE_BYTES = 200, 100_000
 
 
 def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
@@ -28,18 +29,27 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if skip:
         text = "".join(text.split("\n", skip)[skip:])
-    separator, width, longest = _layout(text, expected)
-    text = _with_full_header(text, separator, width)
+    separator, quote = _dialect(_top_lines(text), expected)
+    if separator == " " or (quote in text and f"{separator} {quote}" in text):
+        text = _unpadded(text, separator, quote)
+    top = _top_lines(text)
+    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, top))))
+    widths = [len(row) for row in csv.reader(top, delimiter=separator, quotechar=quote)]
+    width = max(Counter(count for count in widths if count > 1).most_common(1), default=(1, 0))[0]
     check_size(0, width)
-    if (has_quotes := '"' in text) and f'{separator} "' in text:
-        text = text.replace(f'{separator} "', f'{separator}"')  # a quote opens only the start of a field
+    if len(top) > 3 and widths[0] == width - 1:
+        # Some programs end every row but the header with a separator, and R names no column for its row names.
+        if all(line.endswith(separator) for line in top[1:4]):
+            text = text.replace(top[0], top[0] + separator, 1)
+        elif all(line.startswith(quote) for line in top[:4]):
+            text = text.replace(top[0], separator + top[0], 1)
     titles: list[str] = []
     misfits: list[pyarrow.csv.InvalidRow] = []
     blanks = 0
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
         nonlocal blanks
-        is_on_top = row.number == len(titles) + blanks + 1 <= _MOST_TITLE_LINES
+        is_on_top = row.number == len(titles) + blanks + 1 <= TOP_ROWS
         if not row.text.strip(f'{separator} \t"\u00a0\x1a'):
             blanks += 1
         elif is_on_top and (row.actual_columns <= max(2, width / 2) or row.text.endswith(separator * 2)):
@@ -48,13 +58,16 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
             misfits.append(row)
         return "error" if misfits else "skip"
 
+    block = min(max(1 << 22, 1000 * max(map(len, top), default=0)), 1 << 30)
     names = [str(number) for number in range(width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader((text + "\n").encode()),
             # Rows are numbered only when they are read in turn.
-            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=max(1 << 22, 1000 * longest)),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=judge),
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, quote_char=quote, newlines_in_values=True, invalid_row_handler=judge
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid as error:
@@ -65,52 +78,76 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
             f"In {path}, the line {row.text[:60]!r} has {counted(row.actual_columns, 'field')}, not {width}; every "
             "row needs the same number of fields, and --header LINE skips what is above the column names."
         ) from error
-    if has_quotes:
+    if quote in text:
         _refuse_open_quote(table, path, separator)
     return Cells(table.columns, titles, separator)
 
 
 def _text(path: Path) -> str:
+    compression = "gzip" if path.suffix.lower() == ".gz" else "detect"
     try:
-        with pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect") as stream:
-            content = bytearray()
-            while max(len(content), path.stat().st_size) <= MAX_TEXT_BYTES and (part := stream.read(1 << 24)):
-                content += part
+        with pa.input_stream(path, compression=compression) as stream:
+            size = _checked_size(stream, path)
+        with pa.input_stream(path, compression=compression) as stream:
+            content = stream.read(size)
+        encoding = chardet.detect(content, max_bytes=size + 1, include_encodings=_ENCODINGS)["encoding"]
+        return content.decode(encoding or "")
     except OSError as error:
         raise InputError(f"Cannot read {path} ({one_line(error, 200)}).") from error
-    if max(len(content), path.stat().st_size) > MAX_TEXT_BYTES:
-        raise InputError(f"{path} is past the limit of {MAX_TEXT_BYTES / 1e9:g} GB of text; use Parquet, or a sample.")
-    # The threshold is on how unlike prose a text may be, and a table is very unlike it.
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=99, preemptive_behaviour=False)
-    # Nearly any bytes are valid Windows-1252, so it comes last.
-    if (text := min(decoded, key=lambda match: match.encoding == "cp1252", default=None)) is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it again as CSV UTF-8.")
-    return str(text)
+    except LookupError, UnicodeError:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it again as CSV UTF-8.") from None
 
 
-def _layout(text: str, expected: Set[str]) -> tuple[str, int, int]:
-    """The separator and number of fields that most of the first lines agree on, and the longest of those lines."""
-    lines = [match[0] for _, match in zip(range(_SAMPLE_LINES), re.finditer(r"[^\n]+", text), strict=False)]
-    sample, best = "\n".join(line for line in lines if line.strip()), (0.1, ",", 1)
-    csv.field_size_limit(max(csv.field_size_limit(), len(sample)))
-    for separator in _SEPARATORS:
-        rows = list(csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True))
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        for width, count in widths.most_common(1):
-            is_named = any(plain_spelling(cell) in expected for row in rows[:5] if len(row) == width for cell in row)
-            if (fit := count / len(rows) + 0.01 * is_named) > best[0]:
-                best = fit, separator, width
-    return best[1], best[2], max(map(len, lines), default=0)
+def _checked_size(stream: pa.NativeFile, path: Path) -> int:
+    """A first pass that keeps nothing, as a small file can unzip to any size."""
+    size = lines = 0
+    while max(size, path.stat().st_size) <= MAX_TEXT_BYTES:
+        if not (part := stream.read(1 << 22)):
+            return size
+        size += len(part)
+        # Within quotes a line is not a row, and every other line may be empty.
+        if (lines := lines + (b'"' not in part and part.count(b"\n"))) > 2 * (MAX_ROWS + TOP_ROWS):
+            raise InputError(f"{path} is past the limit of {MAX_ROWS:,} rows; use a sample of it.")
+    raise InputError(f"{path} is past the limit of {MAX_TEXT_BYTES / 1e9:g} GB of text; use Parquet, or a sample.")
 
 
-def _with_full_header(text: str, separator: str, width: int) -> str:
-    """R names no column for its row names, and some programs end every row but the header with a separator."""
-    top = [match[0] for _, match in zip(range(4), re.finditer(r"[^\n]+", text), strict=False)]
-    if len(top) < 4 or len(next(csv.reader(top[:1], delimiter=separator))) != width - 1:
-        return text
-    if all(line.endswith(separator) for line in top[1:]):
-        return text.replace(top[0], top[0] + separator, 1)
-    return text.replace(top[0], separator + top[0], 1) if all(line.startswith('"') for line in top) else text
+def _top_lines(text: str) -> list[str]:
+    lines: list[str] = []
+    for match in re.finditer(r"[^\n]+", text):
+        if len(lines) == _SAMPLE_LINES or (len(lines) > TOP_ROWS and match.start() > _SAMPLE_BYTES):
+            break
+        if match[0].strip():
+            lines.append(match[0])
+    return lines
+
+
+def _dialect(top: list[str], expected: Set[str]) -> tuple[str, str]:
+    """The separator and the quote. CleverCSV is slow to import, so it is asked only where there is a choice."""
+
+    def has_name(separator: str) -> bool:
+        cells = (cell for line in top[:5] if separator in line for cell in line.split(separator))
+        return any(plain_spelling(cell.strip(' "')) in expected for cell in cells)
+
+    if not (separators := [*filter(has_name, _SEPARATORS)]):
+        if top and plain_spelling(top[0].strip(' "')) in expected and len(expected) == 2:
+            return "\t", '"'  # new rows of a single feature
+        separators = [mark for mark in _SEPARATORS if sum(mark in line for line in top) > len(top) / 10]
+        separators += [" "] if not separators or has_name(" ") else []
+    sample = re.sub(r"(?m)(?<=[\t;|, ]) +|^ +", "", "\n".join(line[: _SAMPLE_BYTES // 10] for line in top))
+    marks = re.escape("".join(separators))
+    single, double = (len(re.findall(rf"(?m)(?:^|[{marks}]){q}[^{q}\n]*{q}(?=[{marks}]|$)", sample)) for q in "'\"")
+    may_be_single = single > double and single > len(top) / 10
+    if len(separators) > 1 or may_be_single:
+        found = clevercsv.Detector().detect(sample, separators)
+        if found is not None and found.delimiter:
+            return found.delimiter, "'" if may_be_single and found.quotechar == "'" else '"'
+    return separators[0], '"'
+
+
+def _unpadded(text: str, separator: str, quote: str) -> str:
+    """Without the spaces before each field, as a quote opens only a field's very start. Quoted text is kept whole."""
+    quoted = f"{quote}(?:[^{quote}]++|{quote}{quote})*+{quote}"
+    return re.sub(rf"(?m)(?<! ) ++$|(?<![^{re.escape(separator)}\n])(?: *+({quoted})| ++)", r"\1", text)
 
 
 def _refuse_open_quote(table: pa.Table, path: Path, separator: str) -> None:

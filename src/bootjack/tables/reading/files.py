@@ -1,6 +1,8 @@
 """Reading a table from a file or a folder."""
 
+import re
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -10,9 +12,10 @@ lazy import pyarrow.dataset
 from bootjack.errors import InputError, one_line
 from bootjack.limits import check_size
 from bootjack.records import Note
-from bootjack.study import BaseStudy, PredictionStudy
+from bootjack.study import BaseStudy
 from bootjack.tables.cells import plain_spelling
-from bootjack.tables.reading.column_types import Known, typed_columns
+from bootjack.tables.formats import ColumnFormat, TableFormat
+from bootjack.tables.reading.column_types import pinned_columns, typed_columns
 from bootjack.tables.reading.grid import named_columns
 lazy from bootjack.tables.reading.delimited import delimited_cells
 lazy from bootjack.tables.reading.workbook import workbook_cells
@@ -20,32 +23,40 @@ lazy from bootjack.tables.reading.workbook import workbook_cells
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 
-def read_file(path: Path, study: BaseStudy, known: Known | None = None) -> tuple[pd.DataFrame, list[Note]]:
+class Table(NamedTuple):
+    frame: pd.DataFrame
+    notes: list[Note]
+    format: TableFormat
+
+
+def read_file(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table:
     if not path.exists():
         raise InputError(f"There is no file {path}.")
     suffix = path.suffix.lower()
     if suffix in {".json", ".zip", ".pkl", ".pickle", ".numbers"}:
         raise InputError(f"{path} is a {suffix} file; save the table as CSV, xlsx or Parquet.")
     if path.is_dir() or suffix in {".parquet", ".pq"}:
-        return _read_parquet(path, study, known), []
-    expected = {plain_spelling(name) for name in [study.target or "", *(known.columns if known else [])] if name}
+        return _read_parquet(path, study, pinned)
+    names = [study.target or "", *(pinned.columns if pinned else [])]
+    # A target such as -1 is a position, and may well be a cell.
+    expected = {plain_spelling(name) for name in names if name and not re.fullmatch(r"-?\d{1,3}", name)}
     skip = max(0, (study.header or 0) - 1)
     if suffix in _WORKBOOKS:
         cells = workbook_cells(path, skip, study.sheet, expected)
     else:
         cells = delimited_cells(path, skip, expected)
-    names, texts, notes = named_columns(cells, study.header, expected)
-    if len(names) == 1 and known is None:
+    names, texts, notes, layout = named_columns(cells, study.header, expected, pinned)
+    if pinned is not None:
+        typed, formats = pinned_columns(names, texts, study, pinned), pinned.columns
+    elif len(names) == 1:
         raise InputError(f"{path} reads as a single column; separate its fields with commas, semicolons, tabs or bars.")
-    typed, habits = typed_columns(names, texts, study, known, cells.separator)
-    table = pa.table(typed, names=[str(n) for n in range(len(names))]).to_pandas().set_axis(names, axis=1)
-    if isinstance(study, PredictionStudy):
-        table.attrs["habits"] = habits
-    return table, notes
+    else:
+        typed, formats = typed_columns(names, texts, study, cells.separator)
+    frame = pa.table(typed, names=[str(n) for n in range(len(names))]).to_pandas().set_axis(names, axis=1)
+    return Table(frame, notes, layout.model_copy(update={"columns": formats}))
 
 
-def _read_parquet(path: Path, study: BaseStudy, known: Known | None) -> pd.DataFrame:
-
+def _read_parquet(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table:
     try:
         files = pyarrow.dataset.dataset(path, partitioning="hive" if path.is_dir() else None)
         # A folder's schema is otherwise its first file's, and the other files' extra columns would be lost.
@@ -56,13 +67,20 @@ def _read_parquet(path: Path, study: BaseStudy, known: Known | None) -> pd.DataF
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"Cannot read {path} as Parquet ({one_line(error, 200)}).") from error
     frame = table.to_pandas()
+    formats: dict[str, ColumnFormat] = {}
+    texts = {
+        name: pc.utf8_trim_whitespace(text)
+        for name, text in zip(table.column_names, table.columns, strict=True)
+        if name in frame and (pa.types.is_string(text.type) or pa.types.is_large_string(text.type))
+    }
+    typed = {}
+    if pinned is not None:
+        typed = dict(zip(texts, pinned_columns(list(texts), list(texts.values()), study, pinned), strict=True))
     # One ? makes a writer store numbers as text. Few values, or leading zeros, are codes that were meant as text.
-    for name, text in zip(table.column_names, table.columns, strict=True):
-        if name in frame and (pa.types.is_string(text.type) or pa.types.is_large_string(text.type)):
-            text = pc.utf8_trim_whitespace(text)
-            is_due = known is not None and known.columns.get(name, ()) is None
-            if is_due or (len(text.unique()) > 10 and not pc.any(pc.match_substring_regex(text, r"^0\d+$")).as_py()):
-                [typed], _ = typed_columns([name], [text], study, known)
-                if typed.type != text.type:
-                    frame[name] = typed.to_pandas().array
-    return frame
+    for name, text in texts.items():
+        if not pinned and len(text.unique()) > 10 and not pc.any(pc.match_substring_regex(text, r"^0\d+$")).as_py():
+            [typed[name]], found = typed_columns([name], [text], study)
+            formats |= found
+        if typed.get(name, text).type != text.type:
+            frame[name] = typed[name].to_pandas().array
+    return Table(frame, [], TableFormat(columns=formats))

@@ -12,6 +12,7 @@ from bootjack.errors import InputError, counted
 from bootjack.limits import check_size
 from bootjack.records import Note
 from bootjack.tables.cells import LOOKS_LIKE_A_NUMBER, MISSING_AMONG_NUMBERS, plain_spelling
+from bootjack.tables.formats import TableFormat
 
 TOP_ROWS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 50, 300, 300
 _NUMBER_OR_DATE = re.compile(rf"{LOOKS_LIKE_A_NUMBER}|\d[\d/.:T -]+")
@@ -27,20 +28,24 @@ class Cells(NamedTuple):
 
 
 def named_columns(
-    cells: Cells, header: int | None, expected: Set[str]
-) -> tuple[list[str], list[pa.ChunkedArray], list[Note]]:
+    cells: Cells, header: int | None, expected: Set[str], pinned: TableFormat | None
+) -> tuple[list[str], list[pa.ChunkedArray], list[Note], TableFormat]:
     """`header` is 0 for none, and any other number for the first row. `expected` are column names, plainly spelt."""
-    columns = _without_empty_lines(cells.columns)
-    if not columns:
-        return [], [], []
+    everything = _without_empty_rows(cells.columns)
+    if not (columns := [column for column in everything if column.null_count < len(column)]):
+        return [], [], [], TableFormat()
     check_size(len(columns[0]) - 1, len(columns))
-    some = (
-        columns
-        if len(columns) <= _SAMPLE_COLUMNS
-        else columns[: _SAMPLE_COLUMNS // 2] + columns[-_SAMPLE_COLUMNS // 2 :]
-    )
+    half = _SAMPLE_COLUMNS // 2
+    some = columns if len(columns) <= _SAMPLE_COLUMNS else columns[:half] + columns[-half:]
     rows = [list(row) for row in zip(*(column[:_SAMPLE_ROWS].to_pylist() for column in some), strict=True)]
-    start, has_header = (0, bool(header)) if header is not None else _find_start(rows, expected)
+    if header is not None:
+        start, has_header = 0, bool(header)
+    elif pinned is None:
+        start, has_header = _find_start(rows, expected)
+    else:
+        # A few new rows are too few to tell names from data by their looks.
+        counts = [len(expected & {plain_spelling(cell) for cell in row if cell}) for row in rows[:TOP_ROWS]]
+        start, has_header = int(np.argmax(counts)), any(counts) or pinned.has_header
     titles = cells.titles + [next(filter(None, row), "") for row in rows[:start]]
     notes = []
     if titles:
@@ -48,24 +53,27 @@ def named_columns(
             f"Skipped {counted(len(titles), 'line')} above the table, from {titles[0][:40]!r}; --header changes that."
         )
         notes.append(Note(code="title-skipped", message=message))
-    used = [column[start:] for column in columns if column[start:].null_count < len(column) - start]
+    empty = {at for at, column in enumerate(everything) if column[start:].null_count == len(column) - start}
+    if pinned is not None and not has_header:
+        empty &= {*pinned.empty_columns}  # any other is a column with no values, which keeps its number
+    used = [column[start:] for at, column in enumerate(everything) if at not in empty]
     names = [(column[0].as_py() if has_header else None) or f"column_{n}" for n, column in enumerate(used, start=1)]
     if header is None and not has_header:
         message = f"The first row is data, so columns are column_1 to column_{len(used)}; --header 1 changes that."
         notes.append(Note(code="no-header", message=message))
-    return names, [column[int(has_header) :] for column in used], notes
+    layout = TableFormat(has_header=has_header, empty_columns=tuple(sorted(empty)))
+    return names, [column[int(has_header) :] for column in used], notes, layout
 
 
-def _without_empty_lines(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
-    """Trimmed, with empty cells as null. Spreadsheets save empty rows and columns as bare separators."""
-    kept, filled = [], np.zeros(len(columns[0]) if columns else 0, dtype=bool)
-    while columns:
-        column = pc.utf8_trim(columns.pop(0), " \t\n\0\u00a0\u200b\u3000\ufeff")  # popped, to free each in turn
-        is_filled = pc.not_equal(column, "")
-        if (mask := is_filled.to_numpy()).any():
-            kept.append(column if mask.all() else pc.if_else(is_filled, column, None))
-            filled |= mask
-    return kept if filled.all() else [column.filter(filled) for column in kept]
+def _without_empty_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    """Trimmed, with empty cells as null. Spreadsheets save empty rows as bare separators."""
+    filled = np.zeros(len(columns[0]) if columns else 0, dtype=bool)
+    for at in range(len(columns)):  # in place, to free each in turn
+        column = pc.utf8_trim(columns[at], " \t\n\0\u00a0\u200b\u3000\ufeff")
+        mask = pc.binary_length(column).to_numpy() > 0
+        columns[at] = column if mask.all() else pc.if_else(mask, column, None)
+        filled |= mask
+    return columns if filled.all() else [column.filter(filled) for column in columns]
 
 
 def _find_start(rows: list[Row], expected: Set[str]) -> tuple[int, bool]:

@@ -6,18 +6,19 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bootjack.errors import InputError
 from bootjack.tables.cells import MISSING_AMONG_NUMBERS
+from bootjack.tables.formats import ColumnFormat, Role
 
 _DECIMAL_POINT = r"^[+-]?(\d+\.(\d\d?|\d{4,})|(0?|\d{4,})\.\d+)([eE][+-]?\d+)? ?%?$"  # and not one between thousands
 _GAPS = " '"
-_MARKS = {"point": (".", ","), "comma": (",", ".")}  # of the decimals, and of the thousands
-# A currency or a percent sign, if every cell has the same.
-_AFFIXES = [r"^([+-]?)\$ ?", "^([+-]?)€ ?", "^([+-]?)£ ?", "() ?€$", "() ?%$"]
+_MARKS = frozendict({"point": (".", ","), "comma": (",", ".")})  # of the decimals, and of the thousands
+_UNITS = frozendict({"$": r"^([+-]?)\$ ?", "€": "^([+-]?)€ ?| ?€$", "£": "^([+-]?)£ ?", "%": "() ?%$"})
 
 
-def own_mark(text: pa.ChunkedArray) -> str | None:
+def own_mark(text: pa.ChunkedArray, is_plain: bool = False) -> str | None:
     """What a column of numbers shows its decimal mark to be: `comma`, `point`, or `open` for such as 1,234 or 1.234."""
-    has_commas = pc.any(pc.match_substring(text, ",")).as_py()
+    has_commas = not is_plain and pc.any(pc.match_substring(text, ",")).as_py()
     if any(cell and re.match(_DECIMAL_POINT, cell) for cell in text[:5].to_pylist()) and not has_commas:
         return "point"
     if not _may_be_numbers(text):
@@ -34,28 +35,101 @@ def own_mark(text: pa.ChunkedArray) -> str | None:
     return "open" if pc.any(pc.match_substring_regex(text, r"\d\.\d")).as_py() else None
 
 
-def has_bare_integers(text: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring_regex(text, r"^[+-]?\d{1,3}$")).as_py())
+def settled_mark(
+    name: str, text: pa.ChunkedArray, own: str | None, shown: set[str], separator: str | None
+) -> str | None:
+    """`shown` are the marks of the table's columns. None leaves a column with commas as text, to be refused later."""
+    if own == "comma" and separator == "," and "point" in shown:
+        return None  # a list such as 1,2
+    if own != "open":
+        return own or "point"
+    mark = min(shown) if len(shown) == 1 else None
+    if with_commas := pc.sum(pc.match_substring(text, ",")).as_py():
+        return None if with_commas == 1 and mark == "point" else mark
+    has_bare_integers = pc.any(pc.match_substring_regex(text, r"^[+-]?\d{1,3}$")).as_py()
+    if (mark, separator) == ("comma", ",") or (mark is None and separator == ";" and has_bare_integers):
+        raise InputError(
+            f"The points in column {name!r} may mark decimals or thousands; pass --decimal point or comma."
+        )
+    return mark
+
+
+def plain_numbers(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """None unless every cell is empty, or a number as a program writes it."""
+    return None if _are_long_codes(text) else _cast(text)
 
 
 def as_numbers(text: pa.ChunkedArray, mark: str | None) -> pa.ChunkedArray | None:
     """None unless every cell is a number or missing. Where the `mark` is a comma, 3.750 is three thousand and more."""
-    first = next(filter(None, text[:50].to_pylist()), "")
-    if len(first) >= 19 and first.isdigit() and _all_match(text, r"^\d{19,}$"):
-        return None  # long identifiers would merge as floats
-    if mark != "comma" and (numbers := _cast(text)) is not None:
-        return numbers
-    if not _may_be_numbers(text):
+    if _are_long_codes(text) or not _may_be_numbers(text):
         return None
     digits = _tidied(text)
     if mark is not None:
-        decimals, thousands = _MARKS[mark]
-        plain = pc.replace_substring(pc.replace_substring_regex(digits, f"[{thousands}{_GAPS}]", ""), decimals, ".")
         is_marked = pc.match_substring_regex(digits, _pattern(mark))
         if mark == "comma" and _has_decimal_points(digits):  # typed by two hands
             is_marked = pc.and_(is_marked, pc.match_substring(digits, ","))
-        digits = pc.if_else(is_marked, plain, digits)
+        digits = pc.if_else(is_marked, _plain(digits, mark), digits)
     return _cast(digits)
+
+
+def number_format(text: pa.ChunkedArray, mark: str | None) -> ColumnFormat:
+    """How a column that `as_numbers` has read with this `mark` is written."""
+    decimals, thousands = _MARKS[mark or "point"]
+    marks: dict[str, Role] = {decimals: "decimal"}
+    if pc.any(pc.match_substring(text, thousands)).as_py():
+        marks[thousands] = "decimal" if mark == "comma" and _has_decimal_points(_tidied(text)) else "thousands"
+    return ColumnFormat(marks=marks, unit=_unit(_normal(text)))
+
+
+def departs(own: str | None, pinned: ColumnFormat) -> bool:
+    return own in _MARKS and _roles(pinned).get(_MARKS[own][0]) != "decimal"
+
+
+def pinned_numbers(
+    text: pa.ChunkedArray, name: str, pinned: ColumnFormat, given: str | None, own: str | None, foreign: set[str | None]
+) -> pa.ChunkedArray | None:
+    """Each cell by itself, and such as 1,234 as in training. `given` is the user's mark, and `own` the column's."""
+    digits = _normal(text)
+    unit = pinned.unit or _unit(digits)
+    if (pinned.unit == "%") != (unit == "%" and _all_match(digits, _UNITS["%"])):
+        raise InputError(f"Column {name!r} must have a % on every number of both tables, or on none: 5% may be 0.05.")
+    digits = pc.replace_substring_regex(digits, _UNITS[unit], r"\1") if unit else digits
+    roles = _roles(pinned)
+    for mark in [given] if given else foreign:
+        for sign, role in zip(_MARKS[str(mark)], ("decimal", "thousands"), strict=True):
+            # The new file settles only what the training table left open.
+            if roles.setdefault(sign, role) != role and (own not in _MARKS or own in foreign):
+                roles[sign] = "both"
+    is_point, is_comma = (pc.match_substring_regex(digits, _pattern(mark)) for mark in _MARKS)
+    for mark, (sign, _) in _MARKS.items():
+        is_open = pc.match_substring_regex(digits, rf"^[+-]?[1-9]\d{{0,2}}[{sign}]\d{{3}}$")
+        if not pc.any(is_open).as_py():
+            continue
+        if roles.get(sign) not in ("decimal", "thousands"):
+            advice = "write it as the training table does" if sign in roles else "pass --decimal point or comma"
+            raise InputError(
+                f"In column {name!r} of the new table, the {mark} of {digits.filter(is_open)[0].as_py()!r} may mark "
+                f"decimals or thousands; {advice}."
+            )
+        if (roles[sign] == "decimal") == (mark == "comma"):
+            is_point = pc.and_not(is_point, is_open)
+    by_comma = pc.if_else(is_comma, _plain(digits, "comma"), digits)
+    return _cast(pc.if_else(is_point, _plain(digits, "point"), by_comma))
+
+
+def _roles(pinned: ColumnFormat) -> dict[str, str]:
+    return dict(pinned.marks or {".": "decimal"})
+
+
+def _plain(digits: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
+    decimals, thousands = _MARKS[mark]
+    return pc.replace_substring(pc.replace_substring_regex(digits, f"[{thousands}{_GAPS}]", ""), decimals, ".")
+
+
+def _are_long_codes(text: pa.ChunkedArray) -> bool:
+    """As floats they would merge."""
+    first = text[0].as_py() or next(filter(None, text[:50].to_pylist()), "") if len(text) else ""
+    return len(first) >= 19 and first.isdigit() and _all_match(text, r"^\d{19,}$")
 
 
 def _may_be_numbers(text: pa.ChunkedArray) -> bool:
@@ -77,13 +151,21 @@ def _pattern(mark: str) -> str:
 
 
 def _tidied(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    digits = _normal(text)
+    return pc.replace_substring_regex(digits, _UNITS[unit], r"\1") if (unit := _unit(digits)) else digits
+
+
+def _normal(text: pa.ChunkedArray) -> pa.ChunkedArray:
     digits = without(text, MISSING_AMONG_NUMBERS)
-    if not pc.all(pc.string_is_ascii(digits), min_count=0).as_py():
-        digits = pc.replace_substring(pc.utf8_normalize(digits, "NFKC"), "\u2212", "-")
-    for affix in _AFFIXES:
-        if _all_match(digits, affix):
-            return pc.replace_substring_regex(digits, affix, r"\1")
-    return digits
+    if pc.all(pc.string_is_ascii(digits), min_count=0).as_py():
+        return digits
+    return pc.replace_substring(pc.utf8_normalize(digits, "NFKC"), "\u2212", "-")
+
+
+def _unit(digits: pa.ChunkedArray) -> str | None:
+    """The currency or percent sign that every cell has."""
+    first = next(filter(None, digits.drop_null()[:1].to_pylist()), "")
+    return next((unit for unit, pattern in _UNITS.items() if unit in first and _all_match(digits, pattern)), None)
 
 
 def _cast(digits: pa.ChunkedArray) -> pa.ChunkedArray | None:

@@ -12,20 +12,20 @@ from bootjack.errors import InputError, one_line, safe_cause, unknown
 from bootjack.importing import import_object
 from bootjack.limits import check_size
 from bootjack.locations import filesystem_of, is_remote
-from bootjack.records import Note
 from bootjack.study import GENERATED_TARGET, BaseStudy, Generator, is_import_path
-from bootjack.tables.reading.column_types import Known
-from bootjack.tables.reading.files import read_file
+from bootjack.tables.formats import TableFormat
+from bootjack.tables.reading.files import Table, read_file
 
 
-def read_table(data: str | Generator, study: BaseStudy, known: Known | None = None) -> tuple[pd.DataFrame, list[Note]]:
-    notes: list[Note] = []
+def read_table(data: str | Generator, study: BaseStudy, pinned: TableFormat | None = None) -> Table:
+    """New rows are read with the `pinned` format of the training table."""
     if isinstance(data, Generator):
-        table = _generate(data, study.seed)
+        found = Table(_generate(data, study.seed), [], TableFormat())
     elif is_import_path(data):
-        table = _call_loader(data, study.python_path)
+        found = Table(_call_loader(data, study.python_path), [], TableFormat())
     else:
-        table, notes = _read_remote(data, study, known) if is_remote(data) else read_file(Path(data), study, known)
+        found = _read_remote(data, study, pinned) if is_remote(data) else read_file(Path(data), study, pinned)
+    table = found.frame
     source = data.generator if isinstance(data, Generator) else data
     if table.empty:
         raise InputError(f"The table from {source} has no rows.")
@@ -34,10 +34,10 @@ def read_table(data: str | Generator, study: BaseStudy, known: Known | None = No
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
         raise InputError(f"Two columns of {source} are both named {name!r}; rename one, or pass --header.")
-    return table, notes
+    return found._replace(frame=table)
 
 
-def _read_remote(address: str, study: BaseStudy, known: Known | None) -> tuple[pd.DataFrame, list[Note]]:
+def _read_remote(address: str, study: BaseStudy, pinned: TableFormat | None) -> Table:
     filesystem, path = filesystem_of(address)
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, Path(path).name)
@@ -50,7 +50,7 @@ def _read_remote(address: str, study: BaseStudy, known: Known | None) -> tuple[p
         except OSError as error:
             raise InputError(f"Cannot read {address} ({one_line(error)}).") from safe_cause(error)
         try:
-            return read_file(copy, study, known)
+            return read_file(copy, study, pinned)
         except InputError as error:
             raise InputError(str(error).replace(str(copy), address)) from None
 
@@ -67,7 +67,6 @@ def _call_loader(path: str, folders: list[str]) -> pd.DataFrame:
 
 
 def _generate(spec: Generator, seed: int) -> pd.DataFrame:
-
     function = getattr(datasets, spec.generator)
     known = [name for name in inspect.signature(function).parameters if name not in {"coef", "return_X_y"}]
     for name in spec.params:

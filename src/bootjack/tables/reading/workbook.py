@@ -11,25 +11,31 @@ from bootjack.errors import InputError, listing, one_line, unknown
 from bootjack.limits import check_size
 from bootjack.tables.cells import plain_spelling
 from bootjack.tables.reading.grid import TOP_ROWS, Cells
+from bootjack.tables.reading.outline import DAMAGED, Outline
 
 
 def workbook_cells(path: Path, skip: int, sheet: str | None, expected: Set[str]) -> Cells:
     """`expected` are column names, plainly spelt, by which the sheet can be told."""
     try:
+        outline = Outline(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = [found.name for found in book.sheets_metadata if found.typ == SheetTypeEnum.WorkSheet]
             if sheet is not None and sheet not in names:
                 raise unknown("sheet", sheet, names)
-            has_merges = path.suffix.lower() in (".xlsx", ".xlsm", ".xls")
-            chosen = book.get_sheet_by_name(
-                sheet or _only_table(book, names, expected, path), load_merged_cells=has_merges
-            )
+            for name in [sheet] if sheet else names:
+                outline.check_sheet(name)
+            sheet = sheet or _only_table(book, names, expected, path)
+            chosen = book.get_sheet_by_name(sheet, load_merged_cells=not outline.is_ods)
             check_size(*(chosen.end or (0, 0)))
             rows = chosen.to_python(skip_empty_area=False) if chosen.height else []
-            for (top, left), (bottom, _) in (chosen.merged_cell_ranges if has_merges else None) or []:
+            merges = outline.merges.get(sheet, []) if outline.is_ods else chosen.merged_cell_ranges
+            for (top, left), (bottom, _) in merges:
+                # A cell that is merged downwards stands for every row of it. pandas overstates how many, in .ods.
                 for row in rows[top + 1 : bottom + 1] if rows and left < len(rows[0]) else []:
-                    row[left] = rows[top][left]  # a cell that is merged downwards stands for every row of it
-    except (CalamineError, OSError) as error:
+                    if outline.is_ods and row[left] != "":
+                        break
+                    row[left] = rows[top][left]
+    except (CalamineError, OSError, *DAMAGED) as error:
         raise InputError(f"Cannot read {path} as a workbook ({one_line(error, 200)}).") from error
     return Cells(
         [pa.chunked_array([pa.array(map(_as_text, column), pa.string())]) for column in zip(*rows[skip:], strict=True)],
