@@ -87,7 +87,7 @@ def test_an_incomplete_comparison_is_rerun(cli, steered):
         ([], "--model"),
         (["--model", "linear", "--param", "C=1"], "--param linear:C="),
         (["--model", "linear", "--param", "liner:C=1"], "did you mean 'linear'"),
-        (["--model", "linear", "--model", "sklearn.svm:SVR"], "model for regression"),
+        (["--model", "linear", "--model", "sklearn.svm:SVR"], "set up for regression"),
     ],
 )
 def test_bad_input_exits_2_before_any_fit(cli, penguins, flags, cause):

@@ -161,8 +161,8 @@ def test_a_users_metric_gets_labels_or_scores_by_its_arguments_name():
     def missed(y_true, y_pred):
         return np.mean((y_true == "sick") & (y_pred == "well"))
 
-    def fussy(y_true, y_pred):
-        if len(y_true) < 50 and y_true[0] == "sick":
+    def fussy(y_true, y_score):
+        if len(y_true) < 50 and y_true[0]:
             raise ValueError("no")
         return 1
 

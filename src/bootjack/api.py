@@ -29,7 +29,7 @@ def evaluate(
     method: str = "auto",
     resamples: int | None = None,
     folds: int | None = None,
-    metrics: Wanted | Sequence[Wanted] | None = None,
+    metrics: Wanted | Sequence[Wanted] | Mapping[str, Wanted] | None = None,
     level: float = 0.95,
     groups: Any = None,
     duplicates: str = "auto",
@@ -56,7 +56,7 @@ def evaluate(
         method: "auto", "bootstrap", "kfold", "jackknife", "subsample", "conservative-z" or "rolling".
         resamples: Default 30 for auto, 100 for the bootstrap, 25 for subsampling.
         folds: Default 10 for kfold, 5 for rolling.
-        metrics: Names, or functions of (y_true, y_pred). The default depends on the task.
+        metrics: Names, or functions of (y_true, y_pred); a dict gives each a name. The default depends on the task.
         level: The confidence level of intervals.
         groups: A label for each row. Rows with one label are always trained on, or held out, together.
             False says that the rows are independent, though a column of X looks like a subject's ID.
@@ -136,7 +136,8 @@ def _load(
     n_jobs: int | None = -1,
     **options: Any,
 ) -> Run:
-    wanted = [] if metrics is None else [metrics] if isinstance(metrics, str) or callable(metrics) else list(metrics)
+    wanted: Any = [] if metrics is None else [metrics] if isinstance(metrics, str) or callable(metrics) else metrics
+    wanted = wanted if isinstance(wanted, Mapping) else list(wanted)
     taken = {str(name) for name in getattr(X, "columns", [])}
     roles = {role: options.pop(f"{role}s", None) for role in ("group", "weight", "time")}
     options["no_group"] = roles["group"] is False

@@ -46,3 +46,10 @@ class Predictions:
         """`chosen` is a mask over `rows`, or positions in it."""
         outputs = (None if output is None else output[chosen] for output in (self.probabilities, self.decision))
         return Predictions(self.rows[chosen], self.predicted[chosen], next(outputs), next(outputs))
+
+
+def joined(fits: list[Predictions]) -> Predictions:
+    """In the order of the rows."""
+    order = np.argsort(np.concatenate([held.rows for held in fits]), kind="stable")
+    fields = [name for name in ("rows", "predicted", "probabilities", "decision") if getattr(fits[0], name) is not None]
+    return Predictions(**{name: np.concatenate([getattr(held, name) for held in fits])[order] for name in fields})

@@ -223,4 +223,5 @@ class Manifest(BaseModel):
     fits: str
     identity: dict[str, str]  # what the fits depend on -> its version or digest
     notes: list[Note]  # those known before any fit
+    resampled_metrics: list[str] = []  # the user's own whose error comes from resampling the stored predictions
     summary: PredictionSummary | Summary = Field(union_mode="left_to_right")

@@ -7,12 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bootjack.predictions import Predictions, Target
+from bootjack.predictions import Predictions, Target, joined
 from bootjack.records import ComparisonSummary, Manifest, PredictionSummary
 from bootjack.reports import fit_plots, interval_plots
 from bootjack.reports.drawing import Plot
 from bootjack.resampling.schemes import halving_plan
-from bootjack.statistics.assessment import joined
 from bootjack.statistics.diagnostics import RowTally
 from bootjack.store.fits import StoredFits
 from bootjack.store.history import read_history

@@ -30,7 +30,7 @@ def report_page(store: Store, manifest: AnyManifest) -> str:
 def _averaged(store: Store, members: dict[str, Manifest]) -> list[str]:
     """The metrics that could not be pooled over rows, and so have no influence."""
     names = []
-    for summary in (member.summary for member in members.values() if member.summary.is_scored):
-        pooled = store.read_table(run_path(summary.run, "influence.parquet")).column_names
-        names += [name for name in summary.metrics if name not in pooled]
+    for member in (member for member in members.values() if member.summary.is_scored):
+        pooled = store.read_table(run_path(member.summary.run, "influence.parquet")).column_names
+        names += [name for name in member.summary.metrics if name not in pooled + member.resampled_metrics]
     return list(dict.fromkeys(names))

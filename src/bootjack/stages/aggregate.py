@@ -57,6 +57,7 @@ def _evaluate(run: Run, entries: list[Entry], summary: Summary, remarks: Remarks
     own = next((run.fits.read(entry.file) for entry in entries[summary.resamples :] if entry.finished), None)
     summary.metrics = {name: estimator.summarise(name, own) for name in run.metrics}
     summary.influential_rows, summary.interval_for = estimator.influential_rows(), INTERVAL_FOR.get(summary.method)
+    run.manifest.resampled_metrics = [n for n, e in estimator.assessment.evidence.items() if e.replicates is not None]
     for theirs in estimator.remarks.values():
         _tally(remarks, theirs)
     _write_tables(run, finished, estimator.scores(), summary.metrics)

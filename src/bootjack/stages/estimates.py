@@ -78,7 +78,7 @@ class Estimator:
         if summary.estimate is None:
             self._concern("undefined-score", "{} has no value" + self._cause(name), name)
             return summary
-        if summary.undefined and (evidence.influence is None or design.method == "kfold"):
+        if summary.undefined and (not evidence.is_pooled or design.method == "kfold"):
             share = f"{summary.undefined:,} of {counted(len(scores), 'resample')}"
             self._concern("undefined-score", f"{{}} had no score in {share}{self._cause(name)}", name)
         summary.monte_carlo_error = monte_carlo_error(evidence, design)

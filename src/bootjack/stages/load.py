@@ -64,7 +64,13 @@ def with_task_of(runs: Mapping[str, Run], study: Study) -> Study:
 
 
 def load_objects(
-    study: Study, store: Store, source: Any, X: Any, y: Any, roles: Mapping[str, Any], wanted: Sequence[Wanted]
+    study: Study,
+    store: Store,
+    source: Any,
+    X: Any,
+    y: Any,
+    roles: Mapping[str, Any],
+    wanted: Sequence[Wanted] | Mapping[str, Wanted],
 ) -> Run:
     """A new run of Python objects. `roles` has the rows' group, weight and time. No column of X is screened out."""
     X, model = as_features(X), given_model(source, study)
@@ -81,6 +87,6 @@ def load_objects(
     if store.location is not None:
         table = inputs.dataset.as_table(str(study.target), study.roles())
         run.manifest.snapshot, _ = keep_snapshot(store, fingerprint(table), table)
-        by_name = all(isinstance(item, str) for item in [source, *wanted])
+        by_name = isinstance(wanted, Sequence) and all(isinstance(item, str) for item in [source, *wanted])
         run.manifest.rerunnable = by_name and inputs.dataset.is_table
     return run

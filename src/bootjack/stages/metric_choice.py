@@ -1,8 +1,9 @@
 """Which metrics a run reports, checked against the task, the model and the method before any fit."""
 
 import inspect
+import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,18 +24,21 @@ _DEFAULTS = {
 Wanted = str | Callable[..., float]
 
 
-def find_metrics(wanted: Sequence[Wanted], folders: Sequence[str]) -> dict[str, Metric]:
+def find_metrics(wanted: Sequence[Wanted] | Mapping[str, Wanted], folders: Sequence[str]) -> dict[str, Metric]:
+    """By the names in a mapping, or else by their own."""
+    items = [*wanted.items()] if isinstance(wanted, Mapping) else [(None, item) for item in dict.fromkeys(wanted)]
+    built_in = [item.lower() for label, item in items if label is None and isinstance(item, str)]
     metrics: dict[str, Metric] = {}
-    for item in dict.fromkeys(wanted):
+    for label, item in items:
         if isinstance(item, str) and not is_import_path(item):
             if item.lower() not in METRICS:
                 raise unknown("metric", item, METRICS)
-            metrics[item.lower()] = METRICS[item.lower()]
+            metrics[label or item.lower()] = METRICS[item.lower()]
             continue
         function = import_object(item, folders) if isinstance(item, str) else item
         name = item.rpartition(":")[2] if isinstance(item, str) else getattr(item, "__name__", "custom")
-        name = name.strip("<>")
-        while name in metrics or name in wanted or name in ("resample", "row"):
+        name = str(label or name.strip("<>"))
+        while name in [*metrics, *built_in, "resample", "row"]:
             name += "_"
         metrics[name] = _own_metric(name, function)
     return metrics
@@ -54,15 +58,14 @@ def settle_metrics(metrics: dict[str, Metric], target: Target, offered: set[str]
     for name, metric in metrics.items():
         if metric.kind not in (None, kind):
             raise InputError(f"The metric {name} is for {metric.kind}, but the task is {kind}.")
-        if metric.needs not in offered:
+        if metric.needs not in offered and kind == "classification":
             raise InputError(f"The metric {name} needs class probabilities, which this model does not give.")
         if metric.kind is None:
             _try_out(name, metric, target)
     if not any(reportable(metric, method) for metric in metrics.values()):
         raise InputError(jackknife_refusal(next(iter(metrics))))
-    if target.task == "binary" and metrics.get("brier") is METRICS["brier"]:
-        return metrics | {"brier": replace(METRICS["brier"], bounds=(0.0, 1.0))}
-    return metrics
+    of_two = {METRICS["brier"]: replace(METRICS["brier"], bounds=(0.0, 1.0))} if target.task == "binary" else {}
+    return {name: of_two.get(metric, metric) for name, metric in metrics.items()}
 
 
 def reportable(metric: Metric, method: str) -> bool:
@@ -96,7 +99,8 @@ def _own_metric(name: str, function: Any) -> SetMetric:
         signature.bind(None, None)
     except TypeError, ValueError:
         raise InputError(f"The metric {name} must be a function of (y_true, y_pred).") from None
-    second = [*signature.parameters, ""][1]
+    second = [*signature.parameters, ""][1].lower()
+    asks_for_labels = re.search("pred|hat|label", second) and not re.search("decision|logit|margin", second)
     # scikit-learn's metrics call it y_proba, y_score or y_pred.
     needs: Any = "probabilities" if "prob" in second else "scores" if "score" in second else "predictions"
     pos_label = signature.parameters.get("pos_label")
@@ -105,8 +109,15 @@ def _own_metric(name: str, function: Any) -> SetMetric:
     def score(held: Predictions, target: Target) -> float:
         options = {} if target.weights is None else {"sample_weight": target.weights[held.rows]}
         truth, output = target.values[held.rows], held.probabilities
-        if needs == "predictions":
-            output = held.predicted if target.task == "regression" else target.classes[held.predicted]
+        if target.task == "regression":
+            output = held.predicted
+        elif needs == "predictions":
+            if not asks_for_labels:
+                raise InputError(
+                    f"The metric {name} does not say what its second argument is; call it y_pred for predicted "
+                    "labels, y_proba for probabilities, or y_score for anything that ranks rows."
+                )
+            output = target.classes[held.predicted]
             if takes_positive and target.positive is not None:
                 options["pos_label"] = target.classes[target.positive]
         elif target.positive is not None:
@@ -133,5 +144,7 @@ def _try_out(name: str, metric: Metric, target: Target) -> None:
             metric.score(Predictions(rows, target.truth[rows], probabilities), target)
     except ZeroDivisionError:
         return  # perfect predictions leave no errors to divide by
+    except InputError:
+        raise
     except Exception as error:
         raise InputError(f"The metric {name} fails on this target ({one_line(error, 200)}).") from error

@@ -10,13 +10,18 @@ from pandas.api import types
 
 from bootjack.errors import InputError
 from bootjack.limits import MAX_SUBGROUPS
+from bootjack.predictions import Target
 from bootjack.records import Manifest, Subgroup
 from bootjack.stages.estimates import stored_estimator
-from bootjack.stages.metric_choice import find_metrics, settle_metrics
+from bootjack.stages.metric_choice import find_metrics, guarded, settle_metrics
 from bootjack.stages.run import Scorable
 from bootjack.statistics.assessment import Withheld
 from bootjack.statistics.metrics import METRICS, Metric
+from bootjack.statistics.scoreboard import Scoreboard
+from bootjack.store.fits import StoredFits
+from bootjack.store.ledger import finished_resamples
 from bootjack.store.outcomes import read_outcomes
+from bootjack.store.runs import run_path
 from bootjack.store.snapshots import read_columns, snapshot_columns
 from bootjack.store.store import Store
 from bootjack.tables.checks.columns import is_named_as_id
@@ -37,8 +42,33 @@ def scorable(store: Store, manifest: Manifest, metrics: Mapping[str, Metric] | N
         wanted = [name for name in study.metrics if name.lower() in METRICS or ":" in name]
         offered = {"predictions", "scores", "probabilities"}
         found = find_metrics(wanted, study.python_path)
-        metrics = settle_metrics(found, target, offered, manifest.summary.method) if found else {}
+        found = {name: metric for name, metric in found.items() if _scores_alike(store, manifest, target, name, metric)}
+        if not found:
+            raise InputError("This run's metrics were Python objects, or have changed; call .by() on its result.")
+        metrics = settle_metrics(found, target, offered, manifest.summary.method)
     return Scorable(store, manifest, Dataset(None, target, groups), metrics)
+
+
+def _scores_alike(store: Store, manifest: Manifest, target: Target, name: str, metric: Metric) -> bool:
+    """Whether it is the metric that the run had by this name, which a user's own may share with a built-in one."""
+    stored = store.read_table(run_path(manifest.summary.run, "scores.parquet"))
+    if name not in stored.column_names or metric.kind not in (None, manifest.study.task):
+        return False
+    board, fits = (
+        Scoreboard({name: guarded(name, metric, {})}, target),
+        StoredFits(store, manifest.fits, target.classes),
+    )
+    for entry in finished_resamples(store, manifest.summary):
+        held = fits.read(entry.file)
+        if (
+            metric.needs != "predictions"
+            and len(target.classes)
+            and held.probabilities is None
+            and (held.decision is None or metric.needs == "probabilities")
+        ):
+            return False
+        board.add(held)
+    return np.allclose(board.scores[name], stored[name].to_numpy(), rtol=1e-9, atol=0, equal_nan=True)
 
 
 def stored_column(run: Scorable, name: str) -> pd.Series:

@@ -104,6 +104,8 @@ def _noises(then: Manifest, run: Run, tests: int) -> dict[str, float]:
     now, noises = run.manifest, {}
     for name, metric in run.metrics.items():
         before, after = _reading(then.summary, name), _reading(now.summary, name)
+        if any(path.endswith(f":{name}") for path in then.study.metrics) and name not in then.study.metrics:
+            continue  # the reference's was the user's own
         if before is not None and after is not None and metric.better:
             noises[name] = change.noise(before, after, metric.bounds, tests)
         elif metric.better and (spread := _spread_of_periods(then.summary, name)):

@@ -1,12 +1,11 @@
 """One model's held-out predictions, turned into evidence and intervals for each metric."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from bootjack.predictions import Predictions, Target
+from bootjack.predictions import Target
 from bootjack.statistics import parts
 from bootjack.statistics.cases import Cases
 from bootjack.statistics.evidence import Evidence, Fits, mean_of_scores, pooled
@@ -58,11 +57,7 @@ class Assessment:
         if method in ("subsample", "conservative-z"):
             self._pool_where_coarse(fits)
         else:
-            self.evidence |= pooled(board, fits, method)
-        if method == "jackknife":
-            for name, metric in metrics.items():
-                if isinstance(metric, SetMetric):
-                    self.evidence[name].estimate = metric.score(joined([held for held, _ in fits()]), target)
+            self.evidence |= pooled(board, fits, method, design.groups)
 
     def interval(self, name: str, level: float) -> tuple[float, float] | Withheld:
         metric, found = self.board.metrics[name], self.evidence[name]
@@ -94,10 +89,12 @@ class Assessment:
             return Withheld("too-few-events", f"it needs at least {FEWEST_EVENTS} {cases.name} of the rarer class")
         if cases.calls(metric) < FEWEST_EVENTS:
             return Withheld("too-few-events", f"the model must call at least {FEWEST_EVENTS} {cases.name} positive")
-        if evidence.influence is None and (reason := self._scores_too_coarse(name)):
+        if not evidence.is_pooled and (reason := self._scores_too_coarse(name)):
             return Withheld("small-test-sets", reason)
         if not np.isfinite(evidence.estimate) or (error := standard_error(evidence, design)) is None:
             return Withheld("no-interval", "too few resamples gave it a score")
+        if evidence.replicates is not None:  # which cannot show how few rows the variance hangs on
+            return error._replace(degrees=min(error.degrees, cases.count() / 3))
         if evidence.influence is None:
             return error
         variance = error.value**2 + cases.unseen_variance(metric)
@@ -117,7 +114,8 @@ class Assessment:
         pools = isinstance(metric, RowMetric) or (isinstance(metric, SetMetric) and metric.of_pairs)
         if isinstance(metric, SetMetric) and metric.of_passes and design.method != "bootstrap":
             return "its score on a single test set runs high; the method auto gives one"
-        advice = "; the method auto gives one" if pools and design.method not in CROSS_VALIDATION else ""
+        auto_pools = pools or (isinstance(metric, SetMetric) and not metric.ranks)
+        advice = "; the method auto gives one" if auto_pools and design.method not in CROSS_VALIDATION else ""
         # A share holds up on small test sets, unless it is of pairs that mostly lie within one group.
         is_share = np.isfinite(metric.bounds).all() and (isinstance(metric, RowMetric) or design.groups is None)
         tested = design.test_units * len(self.cases.rows) / len(self.target.truth)
@@ -147,12 +145,7 @@ class Assessment:
 
             for held, _ in of_whole_table():
                 board.add(held)
-            for name, found in pooled(board, of_whole_table, design.method).items() if board.calls else []:
+            for name, found in (
+                pooled(board, of_whole_table, design.method, design.groups).items() if board.calls else []
+            ):
                 self.evidence[name].estimate = found.estimate
-
-
-def joined(fits: list[Predictions]) -> Predictions:
-    order = np.argsort(np.concatenate([held.rows for held in fits]))
-    fields = [name for name in ("rows", "predicted", "probabilities", "decision") if getattr(fits[0], name) is not None]
-    columns: dict[str, Any] = {name: np.concatenate([getattr(held, name) for held in fits])[order] for name in fields}
-    return replace(fits[0], **columns)

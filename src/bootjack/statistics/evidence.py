@@ -5,6 +5,7 @@ Every array is linear in the loss, so one model's evidence less another's is tha
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from bootjack.predictions import Predictions
 from bootjack.statistics.combining import Linear
 from bootjack.statistics.metrics import RowMetric, SetMetric
-from bootjack.statistics.pooled_precision import pooled_precision
+from bootjack.statistics.passes import pooled_precision, pooled_score
 from bootjack.statistics.scoreboard import Scoreboard
 
 # Each fit's predictions, and a way to get how often it trained on each row.
@@ -26,6 +27,11 @@ class Evidence:
     influence: np.ndarray | None = None  # by row: what it adds to the estimate by being held out
     drift: np.ndarray | None = None  # by row: what it adds by being trained on
     residuals: np.ndarray | None = None  # by resample: what it adds, given which rows it held out
+    replicates: np.ndarray | None = None  # in place of influence: the estimate on bootstrap draws of the rows
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.influence is not None or self.replicates is not None
 
     def __sub__(self, other: Evidence) -> Evidence:
         gaps: dict[str, Any] = {
@@ -52,7 +58,7 @@ def _weighted_by_size(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return mean + sizes / sizes.mean() * (scores - mean)
 
 
-def pooled(board: Scoreboard, fits: Callable[[], Fits], method: str) -> dict[str, Evidence]:
+def pooled(board: Scoreboard, fits: Callable[[], Fits], method: str, groups: np.ndarray | None) -> dict[str, Evidence]:
     """The per-row estimate of every metric that has one. `fits` are those that `board` was given."""
     target, rows = board.target, len(board.times_held_out)
     evidence: dict[str, Evidence] = {}
@@ -74,6 +80,14 @@ def pooled(board: Scoreboard, fits: Callable[[], Fits], method: str) -> dict[str
             evidence[name] = Evidence(value, scores, influence, residuals=of_sets)
     if method in ("bootstrap", "repeated-kfold"):
         _add_residuals(evidence, linears, board, shares, fits(), with_drift=method == "bootstrap")
+    for name, metric in board.metrics.items() if method != "bootstrap" and board.calls else []:
+        if isinstance(metric, SetMetric) and not metric.ranks:
+            score = partial(lambda metric, held: metric.score(held, target), metric)
+            values, replicates = pooled_score(score, (held for held, _ in fits()), board.rows_held_out, groups)
+            # One pass cannot show how far another would differ.
+            spread = (values - values.mean()) / len(values) if len(values) > 1 else np.array([np.nan])
+            scores = np.array(board.scores[name], dtype=float)
+            evidence[name] = Evidence(float(values.mean()), scores, residuals=spread, replicates=replicates)
     return evidence
 
 

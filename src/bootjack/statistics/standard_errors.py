@@ -41,7 +41,15 @@ def standard_error(evidence: Evidence, design: Design) -> StandardError | None:
     if design.method == "conservative-z":
         return _conservative_z(evidence.scores, design)
     if evidence.influence is not None and design.method in CROSS_VALIDATION:
-        return _cross_validation(design.by_unit(evidence.influence), monte_carlo_error(evidence, design), design)
+        influence = design.by_unit(evidence.influence)
+        wald = (influence**2).sum() * len(influence) / (len(influence) - 1)
+        return StandardError(_inflated(wald, evidence, design), _degrees(influence))
+    if evidence.replicates is not None:
+        defined = evidence.replicates[np.isfinite(evidence.replicates)]
+        if len(defined) < 0.9 * len(evidence.replicates):
+            return None
+        wald = defined.var(ddof=1) * design.units / (design.units - 1)
+        return StandardError(_inflated(wald, evidence, design), len(defined) - 1)
     if evidence.influence is not None and design.method == "bootstrap":
         return _bootstrap(evidence, design)
     if len(scores) < 2 or design.method in ("jackknife", "rolling"):
@@ -63,7 +71,8 @@ def monte_carlo_error(evidence: Evidence, design: Design) -> float | None:
         return float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else None
     # A row's mean has used up one of the times that it was held out.
     times = design.times_held_out
-    return float(np.sqrt((evidence.residuals**2).sum() * times / (times - 1))) if times > 1.5 else None
+    total = (evidence.residuals**2).sum()
+    return float(np.sqrt(total * times / (times - 1))) if times > 1.5 and np.isfinite(total) else None
 
 
 def _corrected_t(scores: np.ndarray, test_to_train: float) -> StandardError:
@@ -85,13 +94,12 @@ def _conservative_z(scores: np.ndarray, design: Design) -> StandardError | None:
     return StandardError(float(np.sqrt((gaps**2).mean() / 2)), np.inf)
 
 
-def _cross_validation(influence: np.ndarray, monte_carlo: float | None, design: Design) -> StandardError:
+def _inflated(wald: float, evidence: Evidence, design: Design) -> float:
     """Wald's, inflated by how much the estimate moves between repeats. With a single repeat, that is unknown."""
-    wald = (influence**2).sum() * len(influence) / (len(influence) - 1)
     variance = MOST_INFLATION * wald
-    if monte_carlo is not None:
+    if (monte_carlo := monte_carlo_error(evidence, design)) is not None:
         variance = min(variance, LEAST_INFLATION * wald + 2 * design.times_held_out * monte_carlo**2)
-    return StandardError(float(np.sqrt(variance)), _degrees(influence))
+    return float(np.sqrt(variance))
 
 
 def _bootstrap(evidence: Evidence, design: Design) -> StandardError | None:

@@ -99,6 +99,8 @@ def methods_paragraph(
         lines.append(_INTERVALS[summary.method].format(unit="group" if summary.groups else "row") + ".")
         if averaged and summary.method in ("repeated-kfold", "kfold", "bootstrap"):
             lines.append(f"For {listing(averaged)}, the estimate and its interval come from the test sets' scores.")
+        if resampled := dict.fromkeys(name for member in members.values() for name in member.resampled_metrics):
+            lines.append(f"For {listing(resampled)}, the standard error is from resampling the held-out predictions.")
         if summary.interval_for:
             lines.append(f"The {level} intervals are for {summary.interval_for}.")
     if isinstance(summary, ComparisonSummary):

@@ -1,12 +1,15 @@
-"""Average precision over whole passes through the table. A mean over test sets is too high by several errors."""
+"""Metrics taken over whole passes through the table, as a mean over small test sets would be biased."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from bootjack.predictions import Predictions, Target
+from bootjack.predictions import Predictions, Target, joined
 from bootjack.statistics.metrics import class_scores, ranked_classes
 from bootjack.statistics.ranking import precision_by_row
+
+# Resampling a user's metric scores about this many rows, in this many replicates of each of the first passes.
+_RESCORED_ROWS, _REPLICATES, _RESCORED_PASSES = 4_000_000, (50, 200), 3
 
 
 def pooled_precision(fits: Iterable[Predictions], target: Target, rows: int) -> tuple[float, np.ndarray, np.ndarray]:
@@ -25,6 +28,26 @@ def pooled_precision(fits: Iterable[Predictions], target: Target, rows: int) -> 
             influence[held.rows] += part
             by_set.append(part.sum())
     return value / total if total else np.nan, influence / (total or 1), np.array(by_set) / (total or 1)
+
+
+def pooled_score(
+    score: Callable[[Predictions], float], fits: Iterable[Predictions], rows: int, groups: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The score of each pass, and its bootstrap replicates over rows or groups, which are the same for any model."""
+    values: list[float] = []
+    first: list[Predictions] = []
+    for whole in map(joined, _passes(fits, rows)):
+        if len(whole.rows) >= rows:  # part of a pass would mean something else to a sum
+            values.append(score(whole))
+            first += [whole] * (len(first) < _RESCORED_PASSES)
+    labels = [held.rows if groups is None else groups[held.rows] for held in first]
+    units = np.unique(np.concatenate(labels))
+    units_of, generator, replicates = [np.searchsorted(units, own) for own in labels], np.random.default_rng(0), []
+    for _ in range(np.clip(_RESCORED_ROWS // (rows * len(first)), *_REPLICATES)):
+        counts = np.bincount(generator.integers(len(units), size=len(units)), minlength=len(units))
+        drawn = (np.arange(len(own)).repeat(counts[own]) for own in units_of)
+        replicates.append(np.mean([score(held.of_rows(at)) for held, at in zip(first, drawn, strict=True)]))
+    return np.array(values), np.array(replicates)
 
 
 def _passes(fits: Iterable[Predictions], rows: int) -> Iterator[list[Predictions]]:
