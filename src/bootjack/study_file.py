@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import available_timezones
 
-from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator
 
 from bootjack.anchoring import anchored
@@ -26,22 +24,11 @@ class NightlyRules(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     name: str | None = Field(None, pattern=r"^\w[\w. -]{0,98}$")
-    cron: str = "0 2 * * *"
+    cron: str = "0 2 * * *"  # checked in launch.schedules, since it takes Prefect
     timezone: str | None = None
     min_drop: _Drop | dict[str, _Drop] = 0.0
     floors: dict[str, FiniteFloat] = {}
     keep: int | None = Field(None, ge=1)
-
-    @field_validator("cron")
-    @classmethod
-    def _is_cron(cls, value: str) -> str:
-        try:
-            if len(value.split()) != 5:
-                raise CronSimError("it needs five fields")
-            CronSim(value, datetime.now(UTC))
-        except CronSimError as error:
-            raise ValueError(f"{str(error).lower()}; write minute, hour, day, month and weekday") from None
-        return value
 
     @field_validator("timezone")
     @classmethod

@@ -3,15 +3,15 @@
 import os
 from typing import Any
 
+from bootjack.launch.served import find_served
 from bootjack.locations import store_location
 from bootjack.records import DryRun, Summary
-from bootjack.served import find_served
 from bootjack.store.answers import question_of, recall, remember
 from bootjack.store.runs import find_run, read_manifest
 from bootjack.store.store import Store
 from bootjack.study import AnyStudy, is_import_path
 from bootjack.study_file import read_nightly_study
-lazy from bootjack.launch import connection, flows
+lazy from bootjack.launch import connection, flows, schedules
 lazy from bootjack.stages.chain import run_here
 lazy from bootjack.stages.dry_run import dry_runs
 lazy from bootjack.stages.load import load_study
@@ -51,6 +51,7 @@ def rerun(run: str, location: str | None, prefect: bool, **overrides: Any) -> li
 
 def nightly(file: str, set_reference: bool, prefect: bool, **overrides: Any) -> list[Summary]:
     study = read_nightly_study(file, **overrides)
+    schedules.check_cron(study)
     if _as_flow(prefect):
         with flows.connected() as launcher:
             return launcher.nightly(str(study.file), set_reference, **overrides)

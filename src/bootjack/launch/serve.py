@@ -13,10 +13,8 @@ import psutil
 from prefect.client.orchestration import get_client
 from prefect.client.schemas import StateType, filters
 from prefect.runner import Runner
-from prefect.schedules import Cron
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
-from tzlocal import get_localzone_name
 
 from bootjack.errors import InputError, redacted
 from bootjack.flows.compare import compare
@@ -26,25 +24,28 @@ from bootjack.flows.predict import predict
 from bootjack.flows.recovery import retry_if_crashed
 from bootjack.flows.rerun import rerun
 from bootjack.launch import connection
+from bootjack.launch.schedules import schedule_of
+from bootjack.launch.served import announce_served, find_served, password_file, serve_folder, served_password
 from bootjack.launch.server import Server
-from bootjack.served import announce_served, find_served, password_file, serve_folder, served_password
 from bootjack.study_file import NightlyStudy
 
 _POLL_SECONDS = 3
+_Deployment = tuple[Any, dict[str, Any]]  # a flow and its options
 
 
 def serve(studies: Sequence[NightlyStudy], store: str, port: int, say: Callable[[str], None]) -> None:
     """Returns on Ctrl-C or SIGTERM."""
+    deployments = list(_deployments(studies))
     with suppress(KeyboardInterrupt, asyncio.CancelledError), ExitStack() as stack:
         server = _connect(stack, port, say)
-        stack.callback(connection.drain_clients)
         stack.enter_context(_no_runs_left_behind())
         for study in studies:
-            say(f"nightly/{study.name}: {study.rules.cron} ({_zone(study)}), stored in {study.study.store}")
+            zone = schedule_of(study).timezone
+            say(f"nightly/{study.name}: {study.rules.cron} ({zone}), stored in {study.study.store}")
         say(f"Other runs are stored in {store}")
         while True:
             try:
-                asyncio.run(_run(studies, server, say))
+                asyncio.run(_run(deployments, server, say))
                 return
             except Exception:
                 # The runner gives up on a server that stays away; the schedules must not.
@@ -66,7 +67,8 @@ def _connect(stack: ExitStack, port: int, say: Callable[[str], None]) -> Server 
     if (address := find_served()) is not None:
         raise InputError(f"bootjack serve is already running at {address}; stop it, and name every study in one.")
     password = served_password()
-    server = stack.enter_context(Server(port, password, serve_folder() / "ui"))
+    server = Server(port, password, serve_folder() / "ui")
+    server.start()
     stack.enter_context(connection.client_of(server.address, password))
     announce_served(server.address)
     say(f"Prefect UI: {server.address}")
@@ -74,12 +76,12 @@ def _connect(stack: ExitStack, port: int, say: Callable[[str], None]) -> Server 
     return server
 
 
-async def _run(studies: Sequence[NightlyStudy], server: Server | None, say: Callable[[str], None]) -> None:
+async def _run(deployments: list[_Deployment], server: Server | None, say: Callable[[str], None]) -> None:
     # Schedules stay on when this stops, so that a night missed meanwhile is made up for.
     runner = Runner("bootjack", query_seconds=_POLL_SECONDS, pause_on_shutdown=False)
     ids = [
         await runner.aadd_deployment(await flow.ato_deployment(entrypoint_type=EntrypointType.MODULE_PATH, **options))
-        for flow, options in _deployments(studies)
+        for flow, options in deployments
     ]
     if server is not None:
         await asyncio.to_thread(_recover, ids)
@@ -95,17 +97,12 @@ async def _run(studies: Sequence[NightlyStudy], server: Server | None, say: Call
         keeper.cancel()
 
 
-def _deployments(studies: Sequence[NightlyStudy]) -> Iterator[tuple[Any, dict[str, Any]]]:
+def _deployments(studies: Sequence[NightlyStudy]) -> Iterator[_Deployment]:
     for flow in (evaluate, compare, predict, rerun):
         yield flow, {"name": flow.name}
     # There is no concurrency limit: its lease would crash a run when the server restarts. The store has its own.
     for study in studies:
-        schedule = Cron(study.rules.cron, timezone=_zone(study), slug="nightly")
-        yield nightly, {"name": study.name, "schedule": schedule, "parameters": {"study": str(study.file)}}
-
-
-def _zone(study: NightlyStudy) -> str:
-    return study.rules.timezone or get_localzone_name() or "UTC"
+        yield nightly, {"name": study.name, "schedule": schedule_of(study), "parameters": {"study": str(study.file)}}
 
 
 def _recover(deployments: list[UUID]) -> None:

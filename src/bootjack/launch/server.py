@@ -1,9 +1,11 @@
 """A Prefect server of our own. Unlike Prefect's default it has a password, and it never outlives its parent.
 
-Run as a module, this is that server.
+Run as a module, this is the `prefect` command, tied to its parent's life.
 """
 
+import atexit
 import os
+import runpy
 import signal
 import socket
 import subprocess
@@ -13,10 +15,6 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
-
-lazy import uvicorn
-lazy from prefect.server.api.server import create_app
 
 from bootjack.errors import InputError
 
@@ -24,7 +22,7 @@ _HOST, _START_SECONDS = "127.0.0.1", 180
 
 
 class Server:
-    """Port 0 is any free one. Without `ui_folder`, there is no UI and no scheduler, and it starts sooner."""
+    """Port 0 is any free one. Without `ui_folder`, there is no UI and no scheduler."""
 
     def __init__(self, port: int, password: str, ui_folder: Path | None) -> None:
         try:
@@ -42,23 +40,19 @@ class Server:
             "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(ui_folder or ""),
             "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "ERROR",
         }
-        self._kind = "embedded" if ui_folder is None else "full"
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._process.communicate()  # which closes its stdin, and waits
+        self._command = f"--no-prompt server start --host {_HOST} --port {self._port} --log-level ERROR".split()
+        if ui_folder is None:
+            self._command += ["--no-ui", "--no-scheduler", "--no-late-runs"]
 
     @property
     def is_running(self) -> bool:
         return self._process.poll() is None
 
     def start(self) -> None:
+        """It runs until the program ends: Prefect sends its last logs and events just before `atexit`."""
         with tempfile.TemporaryFile() as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(self._port), self._kind],
+                [sys.executable, "-P", "-m", __name__, *self._command],
                 env=os.environ | self._settings,
                 stdin=subprocess.PIPE,
                 stdout=log,
@@ -76,6 +70,7 @@ class Server:
                 log.seek(0)
                 last_words = (log.read().decode(errors="replace").strip().splitlines() or ["it timed out"])[-1]
                 raise InputError(f"The Prefect server did not start ({last_words}).")
+        atexit.register(self._process.communicate)  # which closes its stdin, and waits
 
     def _comes_up(self) -> bool:
         deadline = time.monotonic() + _START_SECONDS
@@ -86,17 +81,13 @@ class Server:
         return False
 
 
-def _serve(port: int, kind: str) -> None:
-
-    def stop_with_parent() -> None:
-        os.read(sys.stdin.fileno(), 1)  # returns when the parent lets go or dies
-        os.kill(os.getpid(), signal.SIGTERM)
-        time.sleep(5)
-        os._exit(1)
-
-    threading.Thread(target=stop_with_parent, daemon=True).start()
-    uvicorn.run(create_app(ephemeral=kind == "embedded", final=True), host=_HOST, port=port, log_level="error")
+def _stop_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # returns when the parent lets go or dies
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(5)
+    os._exit(1)
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]), sys.argv[2])
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    runpy.run_module("prefect", run_name="__main__")

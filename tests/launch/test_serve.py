@@ -1,10 +1,12 @@
 """`bootjack serve`: its server, schedules, UI and recovery."""
 
+import http.server
 import json
 import os
 import signal
 import sqlite3
 import subprocess
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -15,9 +17,32 @@ import pytest
 from conftest import Server, calls, command, free_port, is_alive, run_command, wait_until
 from nights import write_data, write_study
 
+pytestmark = pytest.mark.slow
+
+
+class Proxy(http.server.BaseHTTPRequestHandler):
+    """Notes each request, and passes none on."""
+
+    def do_GET(self):
+        self.server.seen.append(self.path)
+        self.send_error(502)
+
+    do_POST = do_PATCH = do_CONNECT = do_GET
+
+
+@pytest.fixture(scope="module")
+def proxy():
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address, server.seen = f"http://127.0.0.1:{server.server_port}", []
+        server.environment = {"http_proxy": address, "https_proxy": address, "no_proxy": "", "NO_PROXY": ""}
+        yield server
+        server.shutdown()
+
 
 class Served(Server):
-    def __init__(self, folder):
+    def __init__(self, folder, proxy):
+        self.variables = proxy.environment | {"PREFECT_HOME": str(folder / "home")}
         self.folder, self.port = folder, free_port()
         self.address, self.password_file = f"http://127.0.0.1:{self.port}", folder / "home/bootjack/password"
 
@@ -27,7 +52,7 @@ class Served(Server):
             self.process = subprocess.Popen(
                 command("serve", *studies, "--port", self.port),
                 cwd=self.folder,
-                env=os.environ | {"PREFECT_HOME": str(self.folder / "home")},
+                env=os.environ | self.variables,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
@@ -57,11 +82,12 @@ class Served(Server):
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    running = Served(tmp_path_factory.mktemp("served"))
+def served(tmp_path_factory, proxy):
+    """It is behind a proxy, so its runner and runs work only if they go round that."""
+    running = Served(tmp_path_factory.mktemp("served"), proxy)
     running.start()
     yield running
-    assert running.stop() == []
+    assert (running.stop(), proxy.seen) == ([], [])
 
 
 @pytest.fixture
@@ -89,7 +115,7 @@ def test_a_bad_night_beside_serve_fails_its_flow_and_emits_an_event(cli, served)
     write_study()
     cli("nightly", "s.yaml")
     write_data(1, flipped=0.2)
-    worse = run_command("nightly", "s.yaml", "--json", PREFECT_HOME=str(served.folder / "home"))
+    worse = run_command("nightly", "s.yaml", "--json", **served.variables)
     assert (worse.status, worse.json["route"], served.latest_flow_run()["state_name"]) == (3, "prefect", "Failed")
     named = {"event": {"name": ["bootjack.nightly.alarm"]}}
     [event] = wait_until(lambda: served.post("events/filter", filter=named)["events"])
@@ -97,6 +123,20 @@ def test_a_bad_night_beside_serve_fails_its_flow_and_emits_an_event(cli, served)
     [table] = served.post("artifacts/latest/filter", artifacts={"key": {"any_": ["metrics"]}})
     accuracy = worse.json["metrics"]["accuracy"]["estimate"]
     assert json.loads(table["data"])[0]["estimate"] == pytest.approx(accuracy, abs=1e-4)
+
+
+@pytest.mark.parametrize("route", ["embedded", "named"])
+def test_the_users_own_traffic_keeps_its_proxy_and_ours_skips_it(served, proxy, penguins, route, tmp_path):
+    theirs = f"http://127.0.0.1:{proxy.server_port}/table"  # a proxy is sent the whole address
+    Path("source.py").write_text(
+        f"import httpx, pandas\ndef load():\n    httpx.get({theirs!r})\n    return pandas.read_csv('penguins.csv')\n"
+    )
+    variables = served.variables | {"PREFECT_API_URL": served.url, "PREFECT_API_AUTH_STRING": served.password}
+    if route == "embedded":
+        variables = proxy.environment | {"PREFECT_HOME": str(tmp_path / "home")}
+    done = run_command("evaluate", "source:load", "--target", "sex", "--model", "baseline", "--prefect", **variables)
+    seen, proxy.seen = proxy.seen, []
+    assert (done.status, seen) == (0, [theirs])
 
 
 def test_in_the_browser_retry_refits_only_the_failed_resample(cli, served, page, steered, tmp_path):
@@ -155,7 +195,9 @@ def test_a_killed_flow_is_retried_and_outlasts_a_server_restart(cli, served, dep
     wait_until(lambda: set(calls()) - workers)
     assert not any(map(is_alive, workers))
 
-    [server] = [child for child in psutil.Process(served.process.pid).children() if "full" in child.cmdline()]
+    [server] = [
+        child for child in psutil.Process(served.process.pid).children() if "bootjack.launch.server" in child.cmdline()
+    ]
     server.kill()
     Path("gate").unlink()
     wait_until(lambda: not is_alive(server.pid) and served.is_up())
