@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT, Server, command, run_command, wait_until
+from conftest import ROOT, command, run_command, wait_until
 from sklearn.datasets import make_regression
 from xgboost import XGBRegressor
 
@@ -124,27 +124,6 @@ def test_a_flow_stops_early_too(server, penguins):
 def test_bad_input_to_a_flow_is_still_one_sentence(server, penguins):
     output = run_command("evaluate", "penguins.csv", "--target", "sexx", **server.environment)
     assert (output.status, output.stderr) == (2, "Unknown column 'sexx'; did you mean 'sex'?\n")
-
-
-def test_a_server_that_refuses_is_named_as_the_cause(server, penguins):
-    environment = server.environment | {"PREFECT_API_URL": f"{server.url}/nowhere"}
-    output = run_command("evaluate", "penguins.csv", "--target", "sex", **environment)
-    assert (output.status, output.stderr.count("\n"), "PREFECT_API_URL" in output.stderr) == (2, 1, True)
-
-
-def test_the_embedded_server_needs_its_password_and_ends_with_a_killed_parent(tmp_path):
-    script = (
-        "import httpx, os\nfrom bootjack.launch import flows\nfrom prefect.settings import get_current_settings\n"
-        "with flows.connected():\n"
-        "    url = get_current_settings().api.url\n"
-        "    print(url, httpx.post(url + '/flows/filter').status_code, flush=True)\n"
-        "    os.kill(os.getpid(), 9)\n"
-    )
-    environment = os.environ | {"PREFECT_HOME": str(tmp_path / "home")}
-    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
-    url, status = done.stdout.split()
-    assert status == "401"
-    wait_until(lambda: not Server(url, tmp_path).is_up(), 20)
 
 
 def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):

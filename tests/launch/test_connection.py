@@ -1,7 +1,10 @@
 import os
+import subprocess
+import sys
 from urllib.request import getproxies, proxy_bypass
 
 import pytest
+from conftest import Server, run_command, wait_until
 
 from bootjack.launch.connection import client_of
 
@@ -17,3 +20,26 @@ def test_only_our_port_is_added_to_the_users_exemptions_from_the_proxy(monkeypat
     hosts = ["127.0.0.1:4200", "localhost:4200", "inside.test", "127.0.0.1:4201"]
     assert [proxy_bypass(host) for host in hosts] == [True, True, *others_exempt]
     assert getproxies()["http"] == "http://127.0.0.1:1"
+
+
+@pytest.mark.slow
+def test_a_server_that_refuses_is_named_as_the_cause(server, penguins):
+    environment = server.environment | {"PREFECT_API_URL": f"{server.url}/nowhere"}
+    output = run_command("evaluate", "penguins.csv", "--target", "sex", **environment)
+    assert (output.status, output.stderr.count("\n"), "PREFECT_API_URL" in output.stderr) == (2, 1, True)
+
+
+@pytest.mark.slow
+def test_the_embedded_server_needs_its_password_and_ends_with_a_killed_parent(tmp_path):
+    script = (
+        "import httpx, os\nfrom bootjack.launch import flows\nfrom prefect.settings import get_current_settings\n"
+        "with flows.connected():\n"
+        "    url = get_current_settings().api.url\n"
+        "    print(url, httpx.post(url + '/flows/filter').status_code, flush=True)\n"
+        "    os.kill(os.getpid(), 9)\n"
+    )
+    environment = os.environ | {"PREFECT_HOME": str(tmp_path / "home")}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    url, status = done.stdout.split()
+    assert status == "401"
+    wait_until(lambda: not Server(url, tmp_path).is_up(), 20)
