@@ -236,6 +236,7 @@ def test_rows_of_megabytes_are_read():
 @pytest.mark.parametrize(("limit", "cause"), [("MAX_TEXT_BYTES", "GB of text"), ("MAX_ROWS", "rows")])
 def test_a_file_that_unzips_past_a_limit_is_refused_without_being_held(monkeypatch, limit, cause):
     monkeypatch.setattr(delimited, limit, {"MAX_TEXT_BYTES": 60_000_000, "MAX_ROWS": 3_000_000}[limit])
+    monkeypatch.setattr(delimited, "_KEPT_BYTES", 5_000_000)
     content = gzip.compress(b"1,2,3,4\n" * 100_000) * 100
     tracemalloc.start()
     try:
@@ -244,6 +245,11 @@ def test_a_file_that_unzips_past_a_limit_is_refused_without_being_held(monkeypat
         assert tracemalloc.get_traced_memory()[1] < 30_000_000
     finally:
         tracemalloc.stop()
+
+
+def test_a_file_too_long_to_keep_unmeasured_is_still_read(monkeypatch):
+    monkeypatch.setattr(delimited, "_KEPT_BYTES", 10)
+    pd.testing.assert_frame_equal(read(gzip.compress(CLEAN.encode()), "t.csv.gz"), EXPECTED)
 
 
 def ods(rows):

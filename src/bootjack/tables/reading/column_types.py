@@ -19,7 +19,7 @@ def typed_columns(
     unused = {plain_spelling(name) for name in [*study.drop, *study.keep, study.group or ""]}
     in_use = [plain_spelling(name) not in unused for name in names]
     casts = [numbers.plain_numbers(text) for text in texts]
-    own_marks = [numbers.own_mark(text, cast is not None) for text, cast in zip(texts, casts, strict=True)]
+    own_marks = [numbers.own_mark(text, cast) for text, cast in zip(texts, casts, strict=True)]
     shown = {mark for mark, used in zip(own_marks, in_use, strict=True) if used and mark and mark != "open"}
     typed, formats = [], {}
     order: str | None = None

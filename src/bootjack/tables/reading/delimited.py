@@ -1,12 +1,14 @@
 """The cells of a CSV file or one of its relatives, as text."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Set
 from pathlib import Path
 
 import chardet
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -19,8 +21,9 @@ from bootjack.tables.reading.grid import TOP_ROWS, Cells
 
 # Of separators that fit equally well the first is taken: a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _SAMPLE_LINES, _SAMPLE_BYTES = 200, 100_000
+_KEPT_BYTES = 250_000_000
 
 
 def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
@@ -84,13 +87,9 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
 
 
 def _text(path: Path) -> str:
-    compression = "gzip" if path.suffix.lower() == ".gz" else "detect"
     try:
-        with pa.input_stream(path, compression=compression) as stream:
-            size = _checked_size(stream, path)
-        with pa.input_stream(path, compression=compression) as stream:
-            content = stream.read(size)
-        encoding = chardet.detect(content, max_bytes=size + 1, include_encodings=_ENCODINGS)["encoding"]
+        content = _content(path, _KEPT_BYTES) or _content(path, MAX_TEXT_BYTES)
+        encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
         return content.decode(encoding or "")
     except OSError as error:
         raise InputError(f"Cannot read {path} ({one_line(error, 200)}).") from error
@@ -98,16 +97,19 @@ def _text(path: Path) -> str:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it again as CSV UTF-8.") from None
 
 
-def _checked_size(stream: pa.NativeFile, path: Path) -> int:
-    """A first pass that keeps nothing, as a small file can unzip to any size."""
-    size = lines = 0
-    while max(size, path.stat().st_size) <= MAX_TEXT_BYTES:
-        if not (part := stream.read(1 << 22)):
-            return size
-        size += len(part)
-        # Within quotes a line is not a row, and every other line may be empty.
-        if (lines := lines + (b'"' not in part and part.count(b"\n"))) > 2 * (MAX_ROWS + TOP_ROWS):
-            raise InputError(f"{path} is past the limit of {MAX_ROWS:,} rows; use a sample of it.")
+def _content(path: Path, most: int) -> bytes:
+    """Empty if there are over `most` bytes. A small file can unzip to any size, so the rest is only measured."""
+    kept, size, lines = io.BytesIO(), 0, 0
+    with pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect") as stream:
+        while max(size, path.stat().st_size) <= MAX_TEXT_BYTES:
+            if not (part := stream.read(1 << 22)):
+                return kept.getvalue() if size <= most else b""
+            if (size := size + len(part)) <= most:
+                kept.write(part)
+            # Within quotes a line is not a row, and every other line may be empty.
+            lines += 0 if b'"' in part else int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
+            if lines > 2 * (MAX_ROWS + TOP_ROWS):
+                raise InputError(f"{path} is past the limit of {MAX_ROWS:,} rows; use a sample of it.")
     raise InputError(f"{path} is past the limit of {MAX_TEXT_BYTES / 1e9:g} GB of text; use Parquet, or a sample.")
 
 
@@ -136,7 +138,7 @@ def _dialect(top: list[str], expected: Set[str]) -> tuple[str, str]:
     sample = re.sub(r"(?m)(?<=[\t;|, ]) +|^ +", "", "\n".join(line[: _SAMPLE_BYTES // 10] for line in top))
     marks = re.escape("".join(separators))
     single, double = (len(re.findall(rf"(?m)(?:^|[{marks}]){q}[^{q}\n]*{q}(?=[{marks}]|$)", sample)) for q in "'\"")
-    may_be_single = single > double and single > len(top) / 10
+    may_be_single = single > max(double, len(top) / 10)
     if len(separators) > 1 or may_be_single:
         found = clevercsv.Detector().detect(sample, separators)
         if found is not None and found.delimiter:

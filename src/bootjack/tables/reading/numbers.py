@@ -1,6 +1,5 @@
 """Columns of text that are numbers, however the decimals and thousands are marked."""
 
-import re
 from contextlib import suppress
 
 import pyarrow as pa
@@ -16,14 +15,11 @@ _MARKS = frozendict({"point": (".", ","), "comma": (",", ".")})  # of the decima
 _UNITS = frozendict({"$": r"^([+-]?)\$ ?", "€": "^([+-]?)€ ?| ?€$", "£": "^([+-]?)£ ?", "%": "() ?%$"})
 
 
-def own_mark(text: pa.ChunkedArray, is_plain: bool = False) -> str | None:
+def own_mark(text: pa.ChunkedArray, plain: pa.ChunkedArray | None = None) -> str | None:
     """What a column of numbers shows its decimal mark to be: `comma`, `point`, or `open` for such as 1,234 or 1.234."""
-    has_commas = not is_plain and pc.any(pc.match_substring(text, ",")).as_py()
-    if any(cell and re.match(_DECIMAL_POINT, cell) for cell in text[:5].to_pylist()) and not has_commas:
-        return "point"
-    if not _may_be_numbers(text):
+    if not _may_be_numbers(text) if plain is None else pa.types.is_integer(plain.type):
         return None
-    if has_commas:
+    if plain is None and pc.any(pc.match_substring(text, ",")).as_py():
         digits = _tidied(text)
         with_commas = digits.filter(pc.match_substring(digits, ","))
         fits = [mark for mark in _MARKS if _all_match(with_commas, _pattern(mark))]
@@ -141,7 +137,8 @@ def _has_decimal_points(text: pa.ChunkedArray) -> bool:
 
 
 def without(cells: pa.ChunkedArray, markers: list[str]) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_in(cells, pa.array(markers, cells.type)), None, cells)
+    is_marker = pc.is_in(cells, pa.array(markers, cells.type))
+    return pc.if_else(is_marker, None, cells) if pc.any(is_marker).as_py() else cells
 
 
 def _pattern(mark: str) -> str:
@@ -171,7 +168,7 @@ def _unit(digits: pa.ChunkedArray) -> str | None:
 def _cast(digits: pa.ChunkedArray) -> pa.ChunkedArray | None:
     for number_type in (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):
-            digits[:50].cast(number_type)  # a cast that fails is slow to do so
+            digits[:1000].cast(number_type)  # a cast that fails is slow to do so
             return digits.cast(number_type)
     return None
 
