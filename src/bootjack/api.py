@@ -19,6 +19,7 @@ from bootjack.stages.metric_choice import Wanted
 from bootjack.stages.run import Run
 from bootjack.store.store import Store
 from bootjack.study import BASELINE, GENERATED_TARGET, Study, build_study, with_baseline
+from bootjack.workers.attempt import warnings_restored
 
 
 def evaluate(
@@ -88,7 +89,7 @@ def evaluate(
     }
     options |= {"positive": positive, "precision": precision, "refresh": refresh, "params": params}
     rows = {"groups": groups, "weights": weights, "times": times, "duplicates": duplicates}
-    with _open(store) as opened:
+    with warnings_restored(), _open(store) as opened:
         run = _load(
             model, X, y, opened, {}, metrics=metrics, n_jobs=n_jobs, timeout=timeout, dask=dask, **rows, **options
         )
@@ -112,7 +113,7 @@ def compare(
         if name not in known:
             raise unknown("option", name, known)
     runs: dict[str, Run] = {}
-    with _open(store) as opened:
+    with warnings_restored(), _open(store) as opened:
         for label, model in with_baseline(models, BASELINE).items():
             runs[str(label)] = _load(model, X, y, opened, runs, **options)
         comparison = plan_comparison(runs)

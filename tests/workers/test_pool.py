@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
+from xgboost import XGBRegressor
 
 import bootjack
 from bootjack.workers.attempt import attempt
@@ -52,7 +53,43 @@ def test_overlapping_calls_give_the_numbers_that_they_give_alone():
     alone, before = [noisy_error(seed) for seed in range(3)], state()
     with ThreadPoolExecutor(3) as threads:
         assert list(threads.map(noisy_error, range(3))) == alone
-    assert state()[2:] == before[2:]
+    assert state() == before
+
+
+def test_a_call_that_checks_its_input_while_anothers_fits_end_leaves_the_warning_filters_alone():
+    fitting, checking = threading.Event(), threading.Event()
+
+    class Waiting(DummyRegressor):
+        def fit(self, X, y):
+            fitting.set()
+            assert checking.wait(30)
+            return super().fit(X, y)
+
+    def metric(y_true, y_pred):
+        with warnings.catch_warnings():  # as pandas and scikit-learn do
+            checking.set()
+            earlier.result()
+        return 0.0
+
+    noisy_error(0)  # imports may add filters
+    before, quick = state(), {"method": "kfold", "folds": 2, "n_jobs": 1}
+    with ThreadPoolExecutor(1) as threads:
+        earlier = threads.submit(bootjack.evaluate, Waiting(), Y[:, None], Y, **quick)
+        assert fitting.wait(30)
+        bootjack.evaluate(DummyRegressor(), Y[:, None], Y, metrics=metric, **quick)
+    assert state() == before
+
+
+@pytest.mark.slow
+def test_xgboost_with_a_loss_that_draws_gives_the_same_numbers_here_as_in_processes():
+    def loss(truth, predicted):
+        return predicted - truth + np.random.random() + random.random(), np.ones(len(truth))
+
+    def error(**placement):
+        model = XGBRegressor(n_estimators=3, objective=loss)
+        return bootjack.evaluate(model, Y[:, None], Y, method="kfold", folds=4, **placement).metrics.estimate.iloc[0]
+
+    assert error(n_jobs=1) == error(n_jobs=2) == error(n_jobs=2, timeout=60)
 
 
 def test_a_pool_stays_contained_when_an_earlier_one_ends_and_the_last_restores_the_process():
