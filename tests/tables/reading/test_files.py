@@ -176,6 +176,7 @@ def test_the_order_of_day_and_month_can_be_given():
     assert read("d,n\n01/02/2024,1\n", drop=["d"]).d[0] == "01/02/2024"
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ","), ("|", ".")]),
@@ -216,6 +217,13 @@ def test_an_apostrophe_is_no_quote(labels):
     assert read("n,y\n" + "".join(f"1,{label}\n" for label in labels)).y.tolist() == labels
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("label", ["['a', 'b', 'c', 'd']", "said 'no' twice", "a 'b', 'c' d"])
+def test_single_quotes_within_a_cell_are_text(separator, label):
+    table = pd.DataFrame({"n": range(30), "y": label, "x": 1.5})
+    pd.testing.assert_frame_equal(read(table.to_csv(sep=separator, index=False)), table)
+
+
 @pytest.mark.parametrize("has_header", [True, False])
 def test_columns_split_by_runs_of_spaces(has_header):
     table = pd.read_csv(ROOT / "data/penguins.csv")
@@ -229,6 +237,7 @@ def test_utf8_is_not_taken_for_windows_1252(label):
 
 
 def test_rows_of_megabytes_are_read():
+    """As those of 90,000 columns are."""
     cell = "x" * 2_200_000
     assert read(f"n,text\n1,{cell}\n2,{cell}\n").text.str.len().tolist() == [len(cell)] * 2
 

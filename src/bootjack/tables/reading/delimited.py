@@ -22,7 +22,8 @@ from bootjack.tables.reading.grid import TOP_ROWS, Cells
 # Of separators that fit equally well the first is taken: a comma is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
-_SAMPLE_LINES, _SAMPLE_BYTES = 200, 100_000
+_SINGLE_QUOTED = re.compile(r"(?:^|[\t;|, ])'[^']*'(?:[\t;|, ]|$)")
+_SAMPLE_LINES, _SAMPLE_BYTES, _SNIFFED_WIDTH = 200, 100_000, 10_000
 _KEPT_BYTES = 250_000_000
 
 
@@ -135,12 +136,9 @@ def _dialect(top: list[str], expected: Set[str]) -> tuple[str, str]:
             return "\t", '"'  # new rows of a single feature
         separators = [mark for mark in _SEPARATORS if sum(mark in line for line in top) > len(top) / 10]
         separators += [" "] if not separators or has_name(" ") else []
-    sample = re.sub(r"(?m)(?<=[\t;|, ]) +|^ +", "", "\n".join(line[: _SAMPLE_BYTES // 10] for line in top))
-    marks = re.escape("".join(separators))
-    single, double = (len(re.findall(rf"(?m)(?:^|[{marks}]){q}[^{q}\n]*{q}(?=[{marks}]|$)", sample)) for q in "'\"")
-    may_be_single = single > max(double, len(top) / 10)
+    may_be_single = sum(bool(_SINGLE_QUOTED.search(line)) for line in top) > len(top) / 10
     if len(separators) > 1 or may_be_single:
-        found = clevercsv.Detector().detect(sample, separators)
+        found = clevercsv.Detector().detect("\n".join(line[:_SNIFFED_WIDTH] for line in top), separators)
         if found is not None and found.delimiter:
             return found.delimiter, "'" if may_be_single and found.quotechar == "'" else '"'
     return separators[0], '"'
