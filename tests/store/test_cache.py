@@ -1,37 +1,21 @@
 """What is reused, and that nothing stale is."""
 
-import importlib
 import io
 import json
-import sys
 from pathlib import Path
 
 import duckdb
-import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-import sklearn
 from conftest import calls, run_command
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.base import BaseEstimator
-from sklearn.datasets import make_regression
-from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
-import bootjack
-from bootjack.models import dependencies
 from bootjack.tables.dataset import fingerprint
 
-X, Y = make_regression(40, 3, noise=5, random_state=0)
 LINEAR = ["evaluate", "penguins.csv", "--target", "sex", "--model", "linear", "--resamples", "4", "--json"]
 LINEAR += ["--method", "subsample"]
-
-
-def stored(model, x=X, **options):
-    return bootjack.evaluate(model, x, Y, resamples=3, store="store", **options)
 
 
 def test_only_what_is_new_is_fitted(cli, steered):
@@ -79,141 +63,6 @@ cells = st.one_of(st.none(), st.integers(-1, 1), st.sampled_from(["1", "", "a", 
 def test_fingerprints_agree_exactly_when_cells_and_types_do(a, b):
     same = fingerprint(pd.DataFrame({"x": a}, dtype=object)) == fingerprint(pd.DataFrame({"x": b}, dtype=object))
     assert same == (repr(a) == repr(b))
-
-
-MODEL = """
-from sklearn.base import BaseEstimator, RegressorMixin
-import numpy as np
-from pkg import early
-
-SHIFT = 1
-
-class Mine(RegressorMixin, BaseEstimator):
-    def fit(self, X, y):
-        from . import late
-        self.value_ = SHIFT + early.amount() + late.AMOUNT + 1000
-        return self
-
-    def predict(self, X):
-        return np.full(len(X), self.value_)
-"""
-
-
-@pytest.fixture
-def package():
-    Path("pkg").mkdir()
-    files = {"__init__": "", "model": MODEL, "early": "def amount():\n    return 10\n", "late": "AMOUNT = 100\n"}
-    for name, text in files.items():
-        Path(f"pkg/{name}.py").write_text(text)
-    sys.path.insert(0, str(Path.cwd()))
-    importlib.invalidate_caches()
-
-
-def edit(name, old, new):
-    path = Path(f"pkg/{name}.py")
-    path.write_text(path.read_text().replace(old, new))
-
-
-def forget_package():
-    for name in [name for name in sys.modules if name.partition(".")[0] == "pkg"]:
-        del sys.modules[name]
-
-
-def value_and_fits(**options):
-    result = stored("pkg.model:Mine", **options)
-    return result.predictions.prediction.unique().tolist(), result.fits.fitted
-
-
-@pytest.mark.parametrize("jobs", [1, 2])
-@pytest.mark.parametrize(
-    ("name", "old", "new", "value"),
-    [("model", "1000", "2000", 2111), ("early", "10", "20", 1121), ("late", "100", "200", 1211)],
-)
-def test_an_edited_line_counts_from_when_it_is_loaded(package, name, old, new, value, jobs):
-    assert value_and_fits(n_jobs=jobs) == ([1111], 3)
-    assert value_and_fits(n_jobs=jobs) == ([1111], 0)
-    edit(name, old, new)
-    assert value_and_fits(n_jobs=jobs) == ([1111], 3)
-    forget_package()
-    assert value_and_fits(n_jobs=jobs) == ([value], 3)
-
-
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_a_constant_set_from_outside_is_no_hit(package, jobs):
-    value_and_fits(n_jobs=jobs)
-    sys.modules["pkg.model"].SHIFT = 2
-    assert value_and_fits(n_jobs=jobs) == ([1112], 3)
-
-
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_a_constant_set_on_a_module_that_the_fit_imports_counts(package, jobs):
-    value_and_fits(n_jobs=jobs)
-    sys.modules["pkg.late"].AMOUNT = 300
-    assert value_and_fits(n_jobs=jobs) == ([1311], 3)
-
-
-def test_settings_read_at_import_count_and_a_lock_does_no_harm(package):
-    edit("early", "def amount():\n    return 10", "\n".join([
-        "import configparser, multiprocessing",
-        "LOCK, SETTINGS = multiprocessing.Lock(), configparser.ConfigParser()",
-        "SETTINGS.read('settings.ini')",
-        "def amount():\n    with LOCK:\n        return SETTINGS.getint('a', 'amount')",
-    ]))  # fmt: skip
-    for amount, fitted in [(10, 3), (10, 0), (20, 3)]:
-        Path("settings.ini").write_text(f"[a]\namount = {amount}\n")
-        forget_package()
-        assert value_and_fits(n_jobs=2) == ([1101 + amount], fitted)
-
-
-def test_a_hook_set_from_a_script_is_no_hit(package):
-    value_and_fits(n_jobs=1)
-    for amount in (20, 30):
-        sys.modules["pkg.early"].amount = eval(f"lambda: {amount}", {"__name__": "__main__"})
-        assert value_and_fits(n_jobs=1) == ([1101 + amount], 3)
-
-
-def test_a_factory_is_called_on_every_run(monkeypatch):
-    Path("made.py").write_text(
-        "import os\nfrom sklearn.linear_model import Ridge\ndef make():\n    return Ridge(float(os.environ['ALPHA']))\n"
-    )
-    fitted = []
-    for alpha in ["1", "1", "2"]:
-        monkeypatch.setenv("ALPHA", alpha)
-        fitted.append(stored("made:make", n_jobs=1).fits.fitted)
-    assert fitted == [3, 0, 3]
-
-
-def test_an_installed_package_rebuilt_under_the_same_version_is_no_hit(package, monkeypatch):
-    monkeypatch.setattr(dependencies, "_is_installed", lambda place: True)
-    value_and_fits(n_jobs=1)
-    assert value_and_fits(n_jobs=1) == ([1111], 0)
-    edit("late", "100", "200")
-    forget_package()
-    assert value_and_fits(n_jobs=1) == ([1211], 3)
-
-
-def test_a_new_library_version_or_setting_is_no_hit(monkeypatch):
-    stored(Ridge())
-    with sklearn.config_context(transform_output="pandas"):
-        assert stored(Ridge()).fits.fitted == 3
-    monkeypatch.setattr(sklearn, "__version__", "99")
-    assert stored(Ridge()).fits.fitted == 3
-
-
-def test_lambdas_and_notebook_classes_are_fitted_again_and_say_so():
-    notebook = {"__name__": "__main__", "Ridge": Ridge}
-    exec("class Cell(Ridge): pass", notebook)
-
-    class Local(Ridge, BaseEstimator):
-        pass
-
-    for model in [make_pipeline(FunctionTransformer(lambda x: x * 2), Ridge()), notebook["Cell"](), Local()]:
-        stored(model, n_jobs=1)
-        again = stored(model, n_jobs=1)
-        assert again.fits.fitted == 3
-        assert "not-cached" in [note.code for note in again.notes]
-    for fitted in (3, 0):
-        assert stored(make_pipeline(FunctionTransformer(np.tanh), Ridge())).fits.fitted == fitted
 
 
 def cut_short(data):

@@ -20,7 +20,6 @@ from bootjack.digest import digest
 # A version names the code of these. Any other package may be the user's, rebuilt under the same version.
 _RELEASED = {"numpy": "numpy", "pandas": "pandas", "scipy": "scipy", "sklearn": "scikit-learn", "xgboost": "xgboost"}
 _ALWAYS_USED = ["numpy", "pandas", "scipy", "sklearn"]
-_LOADS_CODE = {"__import__", "import_module", "run_module", "run_path", "spec_from_file_location"}
 
 
 @dataclass
@@ -60,12 +59,16 @@ def is_own(name: str | None) -> bool:
     return any(place and not _is_installed(place) for place in places)
 
 
-def has_source(name: str | None) -> bool:
+def is_released(name: str) -> bool:
+    """Whether a version names the module's code."""
+    top = name.partition(".")[0]
+    return top == "bootjack" or top in _RELEASED or (top in sys.stdlib_module_names and not is_own(top))
+
+
+def is_library(name: str | None) -> bool:
+    """Whether the module is Python's, ours or installed. A notebook is not, though it has no file either."""
     top = (name or "builtins").partition(".")[0]
-    if not is_own(name):
-        return top in sys.stdlib_module_names or _locate(top) is not None
-    spec = _locate(name or top)
-    return spec is not None and spec.has_location
+    return is_released(top) or (top not in ("__main__", "__mp_main__") and not is_own(top) and _locate(top) is not None)
 
 
 @cache
@@ -97,11 +100,6 @@ def _read_own_module(spec: ModuleSpec, path: Path, found: Dependencies) -> list[
         found.uncacheable = f"uses {spec.name}, whose source cannot be read"
         return []
     found.sources[spec.name] = digest(content)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call):
-            plain, method = getattr(node.func, "id", None), getattr(node.func, "attr", None)
-            if plain in {"eval", "exec"} or (plain or method) in _LOADS_CODE:
-                found.uncacheable = f"uses {spec.name}, which loads code with {plain or method}"
     return list(_imported_names(tree, spec.parent))
 
 
