@@ -236,6 +236,11 @@ def test_utf8_is_not_taken_for_windows_1252(label):
     assert read(f"kind,n\n{label},1\nb,2\n").kind[0] == label
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_on_the_last_line_is_read(encoding):
+    assert read(("n,kind\n" + "1,plain\n" * 30_000 + "2,café").encode(encoding)).kind.iloc[-1] == "café"
+
+
 def test_rows_of_megabytes_are_read():
     """As those of 90,000 columns are."""
     cell = "x" * 2_200_000

@@ -90,7 +90,8 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
 def _text(path: Path) -> str:
     try:
         content = _content(path, _KEPT_BYTES) or _content(path, MAX_TEXT_BYTES)
-        encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+        examined = _SAMPLE_BYTES if content.isascii() else len(content)  # the one accent may be on the last line
+        encoding = chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS)["encoding"]
         return content.decode(encoding or "")
     except OSError as error:
         raise InputError(f"Cannot read {path} ({one_line(error, 200)}).") from error
