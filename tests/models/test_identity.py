@@ -244,6 +244,14 @@ def test_a_fit_that_moves_the_path_gets_the_module_that_it_asks_for(package):
     del sys.modules["extra"]
 
 
+def test_lambdas_in_a_module_are_told_apart(package):
+    write_model("steps = [lambda: 1, lambda: 2]\nsteps.append(steps[0])", "steps[-1]()")
+    assert value_and_fits(n_jobs=1) == ([1], 3)
+    steps = sys.modules["pkg.model"].steps
+    steps[-1] = steps[1]
+    assert value_and_fits(n_jobs=1) == ([2], 3)
+
+
 def test_a_constant_set_on_an_installed_package_counts(package, monkeypatch):
     monkeypatch.setattr(dependencies, "_is_installed", lambda place: True)
     value_and_fits(n_jobs=1)

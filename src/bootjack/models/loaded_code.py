@@ -46,7 +46,8 @@ class LoadedCode(Digest):
         self.imported_late: list[str] = []
         self.uncacheable: str | None = None
         self._is_library = cache(dependencies.is_library)
-        self._noted: dict[int, tuple[int, Any]] = {}  # by id: its number, and itself to keep the id taken
+        self._noted: dict[int, Any] = {}  # by id, which holding it keeps taken
+        self._namesakes: dict[str, dict[int, int]] = {}
         self._waiting: deque[Any] = deque()
         self._names: set[str] = set()  # all that the user's code mentions, since a module can be passed around
         self._looked_up: dict[ModuleType, set[str]] = {}
@@ -67,9 +68,10 @@ class LoadedCode(Digest):
             self._looked_up.setdefault(value, set())
             return value.__name__
         if isinstance(value, type | FunctionType):
-            name, number = f"{value.__module__}:{value.__qualname__}", self._note(value)
+            self._note(value)
             # Lambdas share a name, and so do the old and new definitions of a cell that is run again.
-            return name if self._is_library(_home(value)) and "<" not in name else (name, number)
+            namesakes = self._namesakes.setdefault(name := f"{value.__module__}:{value.__qualname__}", {})
+            return name + "'" * namesakes.setdefault(id(value), len(namesakes))
         if callable(value) and isinstance(wrapped := getattr(value, "__wrapped__", None), FunctionType):
             self._note(wrapped)  # as from functools.cache
         if not self._is_library(type(value).__module__) and hasattr(value, "__dict__"):
@@ -102,14 +104,13 @@ class LoadedCode(Digest):
             else:
                 return
 
-    def _note(self, value: Any) -> int:
+    def _note(self, value: Any) -> None:
         if id(value) not in self._noted:
-            self._noted[id(value)] = len(self._noted), value
+            self._noted[id(value)] = value
             self._waiting.append(value)
             if isinstance(value, type | FunctionType):
                 self.definitions.append(value)
                 self.modules |= {_home(value), value.__module__ or "builtins"}
-        return self._noted[id(value)][0]
 
     def _add_members(self, members: Members) -> None:
         for name, member in members:
