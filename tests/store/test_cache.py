@@ -18,6 +18,7 @@ LINEAR = ["evaluate", "penguins.csv", "--target", "sex", "--model", "linear", "-
 LINEAR += ["--method", "subsample"]
 
 
+@pytest.mark.slow
 def test_only_what_is_new_is_fitted(cli, steered):
     first = cli(*steered, "--json", "--jobs", 1)
     assert (first.counts, len(calls())) == ((101, 0, 0), 101)

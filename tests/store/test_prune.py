@@ -34,6 +34,7 @@ def test_old_runs_go_and_what_they_share_with_a_kept_run_stays(cli, penguins):
     assert (cli("rerun", kept, "--json").counts, stored_fits()) == ((0, 4, 0), 4)
 
 
+@pytest.mark.slow
 def test_a_study_keeps_its_last_nights_its_reference_and_all_its_history(cli, penguins):
     other = cli(*QUICK).json["run"]
     write_study("models: [linear]\nresamples: 10", nightly="keep: 2")
@@ -56,6 +57,7 @@ def test_pruning_never_brings_back_fits_that_were_refreshed(cli, penguins):
     assert "/000001-" in json.loads(Path(".bootjack/runs", latest, "run.json").read_text())["fits"]
 
 
+@pytest.mark.slow
 def test_pruning_is_safe_beside_a_running_job(cli, study, undisturbed):
     cli(*study, "--resamples", 2, "--jobs", 1)
     Path("gate").touch()
@@ -84,6 +86,7 @@ def test_files_that_are_not_ours_are_never_deleted(cli, penguins):
     assert [path.read_text() for path in theirs] == ["mine"] * 3
 
 
+@pytest.mark.slow
 def test_a_disk_that_takes_no_more_bytes_can_be_pruned(cli, penguins):
     cli(*QUICK)
     limited = ["sh", "-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh", *command("prune", "--days", 0)]
@@ -108,6 +111,7 @@ def test_nor_are_those_that_are_named_like_ours_or_lie_among_them(cli, penguins)
     assert {path.resolve() for path in files() if path.name not in ("store.json", ".gitignore")} == set(theirs)
 
 
+@pytest.mark.slow
 def test_all_that_each_command_writes_can_be_pruned(cli, penguins):
     study = [*QUICK[1:], "--resamples", 10]
     outputs = [
@@ -122,6 +126,7 @@ def test_all_that_each_command_writes_can_be_pruned(cli, penguins):
     assert list(Path(".bootjack/runs").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_reference_is_kept_though_its_history_is_lost(cli):
     write_data(0, rows=200)
     write_study("model: linear\nresamples: 5")

@@ -33,6 +33,7 @@ def bucket(s3_address, monkeypatch, penguins):
     return bucket
 
 
+@pytest.mark.slow
 def test_the_store_and_the_input_may_be_in_a_bucket(cli, bucket, penguins):
     study = ["--target", "sex", "--model", "linear", "--resamples", 10, "--json"]
     local = cli("evaluate", "penguins.csv", *study).json["metrics"]
@@ -52,6 +53,7 @@ def test_the_store_and_the_input_may_be_in_a_bucket(cli, bucket, penguins):
     assert (missing.status, missing.stderr) == (2, "There is no file s3://team/in/none.csv.\n")
 
 
+@pytest.mark.slow
 def test_credentials_reach_no_manifest_log_or_message(cli, bucket, server):
     Path("leaky.py").write_text(
         "import os\nfrom sklearn.dummy import DummyClassifier\n"
