@@ -1,4 +1,7 @@
-"""Worker processes. Each has an executor to itself, so a crash costs only the attempt it was on."""
+"""Worker processes. Each has an executor to itself, so a crash costs only the attempt it was on.
+
+A shared pool such as Pebble's cannot hand a job to each waiting worker, and its timeout spares a fit's own children.
+"""
 
 import copy
 import faulthandler
