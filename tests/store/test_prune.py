@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from conftest import calls, command, stored_fits, wait_until
 from nights import history, write_data, write_study
 
