@@ -13,6 +13,8 @@ from nights import history, write_data, write_study
 
 from bootjack.statistics import change
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def night(cli):
