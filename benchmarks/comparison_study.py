@@ -15,12 +15,12 @@ from joblib import Parallel, delayed
 from sklearn import config_context
 from timing import print_header, print_row
 
+from bootjack.metrics.registry import METRICS
 from bootjack.models.fitting import Fitter
 from bootjack.models.resolve import Model
 from bootjack.resampling.schemes import draw
 from bootjack.stages.compare import CANNOT_TELL, differences
 from bootjack.statistics.assessment import Assessment
-from bootjack.statistics.metrics import METRICS
 from bootjack.statistics.standard_errors import Design
 
 ROWS, NAMES = 200, ["accuracy", "roc_auc", "log_loss"]

@@ -12,9 +12,9 @@ from sklearn import config_context, metrics
 
 from bootjack.models.fitting import Fitter
 from bootjack.models.resolve import Model
-from bootjack.predictions import Target
 from bootjack.resampling.schemes import draw, halving_plan
 from bootjack.resampling.seeds import model_seed
+from bootjack.targets.target import Target
 
 FOLDER = Path("build/coverage")
 REPLICATIONS, CHUNK, FRESH_ROWS = 400, 20, 20_000

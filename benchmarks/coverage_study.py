@@ -14,10 +14,10 @@ from joblib import Parallel, delayed
 from scipy.stats import binom
 from timing import print_header, print_row
 
+from bootjack.metrics.registry import METRICS
 from bootjack.resampling.schemes import draw, halving_plan, test_units
 from bootjack.statistics.assessment import Assessment, Withheld
-from bootjack.statistics.interval_shapes import symmetric
-from bootjack.statistics.metrics import METRICS
+from bootjack.statistics.intervals import symmetric
 from bootjack.statistics.standard_errors import Design, standard_error
 
 LEVEL, AUTO = 0.95, "repeated-kfold"

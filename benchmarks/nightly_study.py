@@ -12,10 +12,10 @@ import pandas as pd
 from joblib import Parallel, delayed
 from timing import print_header, print_row
 
-from bootjack.stages.chain import run_here
-from bootjack.stages.nightly import load_night
+from bootjack.jobs.nightly.load import load_night
+from bootjack.jobs.nightly.study import read_nightly_study
+from bootjack.pipeline.chain import run_here
 from bootjack.store.store import Store
-from bootjack.study_file import read_nightly_study
 
 SMALL_XGBOOST = "model: xgboost\nparams: {n_estimators: 10, max_depth: 3}"
 CASES = {

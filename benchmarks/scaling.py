@@ -10,9 +10,10 @@ from speed_tables import table
 from timing import print_header, print_row, race
 
 import bootjack
-from bootjack.predictions import Predictions, Target
-from bootjack.statistics.metrics import METRICS
-from bootjack.statistics.scoreboard import Scoreboard
+from bootjack.metrics.registry import METRICS
+from bootjack.metrics.scoreboard import Scoreboard
+from bootjack.targets.predictions import Predictions
+from bootjack.targets.target import Target
 
 FIVE = ["accuracy", "f1", "roc_auc", "log_loss", "brier"]
 MEMORY_SCRIPT = """

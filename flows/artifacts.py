@@ -9,11 +9,8 @@ from typing import Any
 import httpx
 from prefect import artifacts
 
-from bootjack.records import ComparisonSummary, Summary
-from bootjack.store.runs import AnyManifest
-from bootjack.store.store import Store
-lazy from bootjack.reports.drawing import as_data_uri
-lazy from bootjack.reports.exhibits import Exhibits
+from bootjack.pipeline.job import Job
+lazy from bootjack.reports.drawing import Plot, as_data_uri, exhibits_of
 
 _PROGRESS_SECONDS = 2
 
@@ -42,12 +39,13 @@ def progress_shown(share_done: Callable[[], float]) -> Iterator[None]:
     follower.join(_PROGRESS_SECONDS)
 
 
-def publish_tables(summary: Summary) -> None:
-    models = summary.models if isinstance(summary, ComparisonSummary) else {summary.model: summary.metrics}
+def publish(job: Job) -> None:
+    """Its tables and, if it has a report, the key plots of that."""
+    summary = job.summary
     tables: dict[str, list[dict[str, Any]]] = {
         "metrics": [
             {"model": label, "metric": name, **metric.model_dump(include={"estimate", "lower", "upper"})}
-            for label, metrics in models.items()
+            for label, metrics in summary.model_metrics().items()
             for name, metric in metrics.items()
         ],
         "differences": [row.model_dump() for row in getattr(summary, "differences", [])],
@@ -59,17 +57,11 @@ def publish_tables(summary: Summary) -> None:
             shown = [{name: _cell(value) for name, value in row.items()} for row in rows]
             with suppress(httpx.HTTPError):
                 artifacts.create_table_artifact(shown, key=key, description=f"Run {summary.run}, {summary.status}")
-
-
-def publish_plots(store: Store, manifest: AnyManifest) -> None:
-
-    for plot in Exhibits(store, manifest).plots():
-        if plot.is_key:
+    for plot in exhibits_of(job.store, job.manifest) if summary.report is not None else []:
+        if isinstance(plot, Plot) and plot.is_key:
             with suppress(httpx.HTTPError):
                 # A description is Markdown, so it gets none of the user's text.
-                artifacts.create_image_artifact(
-                    as_data_uri(plot), key=f"{plot.kind}-plot", description=f"Run {manifest.summary.run}"
-                )
+                artifacts.create_image_artifact(as_data_uri(plot), key=f"{plot.kind}-plot", description=f"Run {job.id}")
 
 
 def _cell(value: Any) -> Any:

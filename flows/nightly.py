@@ -4,8 +4,8 @@ from typing import Any
 
 from prefect.states import Completed
 
-from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, fail_unless_sound
-from bootjack.tasks.handles import new_workspace
+from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, opened, sound
+from bootjack.jobs.nightly.study import read_nightly_study
 from bootjack.tasks.load import load_tonight
 
 
@@ -30,10 +30,8 @@ def nightly(
         dask: A Dask scheduler's address, or `off`. Default: the study's.
         report: An .html file to write. Default: the study's.
     """
-    overrides = {"store": store, "jobs": jobs, "timeout": timeout, "dask": dask, "report": report}
-    with new_workspace() as handle:
-        if load_tonight(handle, study, set_reference, overrides) is None:
+    tonight = read_nightly_study(study, store=store, jobs=jobs, timeout=timeout, dask=dask, report=report)
+    with opened(tonight.study.store) as place:
+        if (job := load_tonight(place, tonight, set_reference)) is None:
             return Completed(name="Skipped", message="A night that began after this one was due stands for it.")
-        summary = draw_fit_aggregate(handle)
-    fail_unless_sound(summary)
-    return summary
+        return sound(draw_fit_aggregate(job))[0]

@@ -1,9 +1,8 @@
 """The predict flow."""
 
-from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, fail_unless_sound
-from bootjack.records import Summary
-from bootjack.study import PredictionStudy
-from bootjack.tasks.handles import new_workspace
+from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, opened, sound
+from bootjack.jobs.predict.study import PredictionStudy
+from bootjack.store.records import Summary
 from bootjack.tasks.load import load_data
 
 
@@ -12,8 +11,6 @@ def predict(study: PredictionStudy) -> list[Summary]:
     """Predict new rows, each with a standard error. There is one run, or one for each value of a sweep."""
     summaries = []
     for position, single in enumerate(study.expanded()):
-        with new_workspace() as handle:
-            load_data(handle, single, position)
-            summaries.append(draw_fit_aggregate(handle))
-    fail_unless_sound(*summaries)
-    return summaries
+        with opened(study.store) as store:
+            summaries.append(draw_fit_aggregate(load_data(store, single, position)))
+    return sound(*summaries)

@@ -1,8 +1,7 @@
 """The rerun flow."""
 
-from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, fail_unless_sound
-from bootjack.records import Summary
-from bootjack.tasks.handles import new_workspace
+from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, opened, sound
+from bootjack.store.records import Summary
 from bootjack.tasks.load import load_snapshot
 
 
@@ -25,8 +24,6 @@ def rerun(
         timeout: Seconds after which a fit is stopped. Default: as in the run.
         dask: A Dask scheduler's address, or `off`. Default: as in the run.
     """
-    with new_workspace() as handle:
-        load_snapshot(handle, run, store, {"jobs": jobs, "batch_size": batch_size, "timeout": timeout, "dask": dask})
-        summary = draw_fit_aggregate(handle)
-    fail_unless_sound(summary)
-    return summary
+    overrides = {"jobs": jobs, "batch_size": batch_size, "timeout": timeout, "dask": dask}
+    with opened(store) as place:
+        return sound(draw_fit_aggregate(load_snapshot(place, run, overrides)))[0]

@@ -1,4 +1,4 @@
-"""Prefect tasks: one thin wrapper for each stage. They pass references, never tables."""
+"""Prefect tasks: one for each stage. Each takes and returns references to the store's artefacts."""
 
 from bootjack import telemetry
 

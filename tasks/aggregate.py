@@ -1,18 +1,11 @@
 """Stage 4 as a task."""
 
-from uuid import UUID
-
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-from prefect.runtime import task_run
-
-from bootjack.records import Summary
-from bootjack.stages import aggregate as stage
-from bootjack.tasks.handles import latest_closing_task, workspace
+from bootjack.pipeline import aggregate as stage
+from bootjack.pipeline.job import Job, Ledger
+from bootjack.tasks.stage import serial_task
 
 
-@task(task_run_name="aggregate", cache_policy=NO_CACHE, persist_result=False)
-def aggregate(handle: str) -> Summary:
+@serial_task(task_run_name="aggregate")
+def aggregate(job: Job, model: str, ledger: Ledger) -> Job:
     """Scores the stored predictions."""
-    latest_closing_task.append(UUID(task_run.id))
-    return stage.aggregate(workspace(handle).run)
+    return stage.aggregate(job, model, ledger)

@@ -1,15 +1,11 @@
 """Stage 2 as a task."""
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
-from bootjack.stages import draw
-from bootjack.tasks.handles import workspace
+from bootjack.pipeline import draw
+from bootjack.pipeline.job import Job, Work
+from bootjack.tasks.stage import serial_task
 
 
-@task(task_run_name="draw resamples", cache_policy=NO_CACHE, persist_result=False)
-def draw_resamples(handle: str) -> str:
-    """Returns the resamples' path in the store."""
-    space = workspace(handle)
-    space.work = draw.draw_resamples(space.run)
-    return space.run.manifest.resamples
+@serial_task(task_run_name="draw resamples")
+def draw_resamples(job: Job, model: str) -> Work:
+    """Draws the resamples, unless the store has them."""
+    return draw.draw_resamples(job, model)

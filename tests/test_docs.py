@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from bootjack.study import ComparisonStudy, PredictionStudy, Study
+from bootjack.studies.study import ComparisonStudy, PredictionStudy, Study
 
 
 def blocks(page, language):

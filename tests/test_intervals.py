@@ -14,8 +14,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from test_average_precision import FirstColumn, rare_class
 
 import bootjack
-from bootjack.predictions import Predictions, Target
-from bootjack.statistics.metrics import METRICS, RowMetric
+from bootjack.metrics.registry import METRICS, RowMetric
+from bootjack.targets.predictions import Predictions
+from bootjack.targets.target import Target
 
 X, Y = make_classification(120, 5, flip_y=0.15, random_state=0)
 XR, YR = make_regression(120, 4, noise=30, random_state=0)

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from bootjack.predictions import Predictions, Target
-from bootjack.statistics.metrics import METRICS
-from bootjack.statistics.scoreboard import Scoreboard
+from bootjack.metrics.registry import METRICS
+from bootjack.metrics.scoreboard import Scoreboard
+from bootjack.targets.predictions import Predictions
+from bootjack.targets.target import Target
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 seeds = st.integers(0, 2**32 - 1)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from bootjack.yaml_text import from_yaml
+from bootjack.studies.yaml_text import from_yaml
 
 ALIASES = "{k0: &k0 [1], " + ", ".join(f"k{k}: &k{k} [{', '.join([f'*k{k - 1}'] * 9)}]" for k in range(1, 11)) + "}"
 MERGES = "{k0: &k0 {a: 1}, " + ", ".join(f"k{k}: &k{k} {{<<: [*k{k - 1}, *k{k - 1}]}}" for k in range(1, 40)) + "}"

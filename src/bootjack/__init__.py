@@ -5,8 +5,8 @@ from bootjack.errors import FitError, IncompleteRunWarning, InputError, Negative
 # Loaded on first use, so that `bootjack --help` does not wait for scikit-learn.
 lazy from bootjack.api import compare, evaluate
 lazy from bootjack.ensembles.estimator import ForestVariance
-lazy from bootjack.resampling.splitter import Bootstrap
-lazy from bootjack.result import Evaluation
+lazy from bootjack.jobs.evaluate.result import Evaluation
+lazy from bootjack.methods.splitter import Bootstrap
 lazy from bootjack.statistics.jackknife_variance import jackknife_variance
 
 __version__ = "0.1.0"

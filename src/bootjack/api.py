@@ -3,22 +3,25 @@
 import inspect
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bootjack.errors import FitError, IncompleteRunWarning, InputError, unknown
-from bootjack.records import Summary
-from bootjack.result import ComparisonResult, Evaluation
-from bootjack.stages.chain import run_here
-from bootjack.stages.compare import plan_comparison
-from bootjack.stages.load import load_objects, with_task_of
-from bootjack.stages.metric_choice import Wanted
-from bootjack.stages.run import Run
+from bootjack.jobs.compare.load import plan_comparison, with_task_of
+from bootjack.jobs.compare.result import ComparisonResult
+from bootjack.jobs.compare.study import with_baseline
+from bootjack.jobs.evaluate.load import load_objects
+from bootjack.jobs.evaluate.result import Evaluation
+from bootjack.jobs.evaluate.run import EvaluationRun
+from bootjack.jobs.evaluate.study import EvaluationStudy
+from bootjack.metrics.choice import Wanted
+from bootjack.pipeline.chain import run_here
+from bootjack.pipeline.job import Job
 from bootjack.store.store import Store
-from bootjack.study import BASELINE, GENERATED_TARGET, Study, build_study, with_baseline
+from bootjack.studies.study import BASELINE, GENERATED_TARGET, build_study
 from bootjack.workers.attempt import warnings_restored
 
 
@@ -79,22 +82,10 @@ def evaluate(
         InputError: The data or an option cannot be used. Nothing was fitted.
         FitError: No resample could be fitted. If only some fail, an IncompleteRunWarning is issued instead.
     """
-    options: dict[str, Any] = {
-        "method": method,
-        "resamples": resamples,
-        "folds": folds,
-        "level": level,
-        "task": task,
-        "seed": seed,
-    }
-    options |= {"positive": positive, "precision": precision, "refresh": refresh, "params": params}
-    rows = {"groups": groups, "weights": weights, "times": times, "duplicates": duplicates}
+    options = {name: value for name, value in locals().items() if name not in ("model", "X", "y", "store")}
     with warnings_restored(), _open(store) as opened:
-        run = _load(
-            model, X, y, opened, {}, metrics=metrics, n_jobs=n_jobs, timeout=timeout, dask=dask, **rows, **options
-        )
-        _check_finished(run_here(run), [run])
-    return Evaluation(run.store, run.manifest, run.metrics)
+        run = _finished(_load(model, X, y, opened, {}, **options))
+    return Evaluation(opened, run.manifest, run.metrics)
 
 
 def compare(
@@ -112,14 +103,13 @@ def compare(
     for name in options:
         if name not in known:
             raise unknown("option", name, known)
-    runs: dict[str, Run] = {}
+    runs: dict[str, EvaluationRun] = {}
     with warnings_restored(), _open(store) as opened:
         for label, model in with_baseline(models, BASELINE).items():
             runs[str(label)] = _load(model, X, y, opened, runs, **options)
-        comparison = plan_comparison(runs)
-        _check_finished(run_here(comparison), runs.values())
-    evaluations = {label: Evaluation(opened, run.manifest, run.metrics) for label, run in runs.items()}
-    return ComparisonResult(opened, comparison.manifest, evaluations)
+        job = _finished(plan_comparison(runs))
+    evaluations = {label: Evaluation(opened, run.manifest, run.metrics) for label, run in job.runs.items()}
+    return ComparisonResult(opened, job.manifest, evaluations)
 
 
 def _open(store: str | os.PathLike[str] | None) -> Store:
@@ -131,12 +121,12 @@ def _load(
     X: Any,
     y: Any,
     store: Store,
-    rivals: Mapping[str, Run],
+    rivals: Mapping[str, EvaluationRun],
     metrics: Any = None,
     params: Mapping[str, Any] | None = None,
     n_jobs: int | None = -1,
     **options: Any,
-) -> Run:
+) -> EvaluationRun:
     wanted: Any = [] if metrics is None else [metrics] if isinstance(metrics, str) or callable(metrics) else metrics
     wanted = wanted if isinstance(wanted, Mapping) else list(wanted)
     taken = {str(name) for name in getattr(X, "columns", [])}
@@ -154,15 +144,18 @@ def _load(
         "jobs": 1 if n_jobs is None else n_jobs,
         "python_path": [str(Path.cwd())],
     }
-    return load_objects(with_task_of(rivals, build_study(Study, settings | options)), store, model, X, y, roles, wanted)
+    study = with_task_of(rivals, build_study(EvaluationStudy, settings | options))
+    return load_objects(study, store, model, X, y, roles, wanted)
 
 
-def _check_finished(summary: Summary, runs: Iterable[Run]) -> None:
-    for run in runs:
-        if not run.manifest.summary.is_scored:
-            raise FitError(run.manifest.summary.shortfall())
-    if summary.status == "incomplete":
-        warnings.warn(summary.shortfall(), IncompleteRunWarning, stacklevel=3)
+def _finished(job: Job) -> Any:
+    done: Any = run_here(job)
+    for run in done.runs.values():
+        if not run.summary.is_scored:
+            raise FitError(run.summary.shortfall())
+    if done.summary.status == "incomplete":
+        warnings.warn(done.summary.shortfall(), IncompleteRunWarning, stacklevel=3)
+    return done
 
 
 def _free_name(column: Any, default: str, taken: set[str]) -> str:

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from bootjack.jobs.nightly.study import read_nightly_study
 from bootjack.launch.schedules import schedule_of
-from bootjack.study_file import read_nightly_study
 
 pytestmark = pytest.mark.slow
 

@@ -15,14 +15,13 @@ from bootjack import __version__
 from bootjack.cli import flags
 from bootjack.errors import InputError
 lazy from bootjack.cli import output, routes, stored, studies
+lazy from bootjack.jobs.nightly.study import read_nightly_study
 lazy from bootjack.launch.serve import serve as serve_studies
-lazy from bootjack.locations import absolute, store_location
 lazy from bootjack.store.prune import prune as prune_store
 lazy from bootjack.store.runs import all_manifests
 lazy from bootjack.store.store import Store
-lazy from bootjack.study import ComparisonStudy, PredictionStudy, Study
-lazy from bootjack.study_file import read_nightly_study
-lazy from bootjack.wording.text import printable
+lazy from bootjack.studies.locations import absolute, store_location
+lazy from bootjack.wording import printable
 
 BAD_INPUT, ALARM, INCOMPLETE, INTERRUPTED = 2, 3, 4, 130
 
@@ -33,74 +32,46 @@ def cli() -> None:
     """How good is your model? Start with: bootjack evaluate data.csv --target COLUMN"""
 
 
-@cli.command()
-@flags.data
-@flags.target
-@click.option("--model", metavar="NAME", help=f"{flags.MODELS}  [default: xgboost]")
-@click.option("--precision", type=float, metavar="X", help="Add resamples until the Monte Carlo error is below X.")
-@flags.resampling
-@flags.study
+@flags.study_command(cli)
 def evaluate(**given: Any) -> int:
     """Estimate a model's performance on new data.
 
-    DATA is a CSV or Parquet file, a study file (.yaml), package.module:function returning a DataFrame,
+    DATA is a table's file, a study file (.yaml), package.module:function returning a DataFrame,
     make_classification or make_regression. Flags override a study file.
     """
+    return _run_study("evaluate", **given)
 
-    return _run_study(Study, **given)
 
-
-@cli.command()
-@flags.data
-@flags.target
-@click.option("--new", metavar="DATA", help="The rows to predict. If they have the target too, they are scored.")
-@click.option("--out", metavar="FILE", help="The .csv or .parquet file to write.")
-@click.option("--holdout", type=float, metavar="X", help="In place of --new: a share, or number, of DATA's own rows.")
-@click.option("--model", metavar="NAME", help=f"{flags.MODELS} Any but a forest is bagged.  [default: random-forest]")
-@click.option("--variance", metavar="NAME", help="auto (the default), ij, ij-u, j, j-u or mean-u.")
-@click.option("--resamples", type=int, metavar="N", help="[default: 500 trees, or 100 other models]")
+@flags.study_command(cli)
 @click.option("--sweep", metavar="KEY=A,B,C", help="Make a run for each value of one model parameter.")
-@flags.study
 def predict(**given: Any) -> int:
     """Predict new rows, each with a standard error.
 
     DATA is the training table or a study file, as for evaluate.
     """
+    return _run_study("predict", **given)
 
-    return _run_study(PredictionStudy, **given)
 
-
-@cli.command()
-@flags.data
-@flags.target
-@click.option("--model", "models", metavar="[LABEL=]NAME", multiple=True, help=f"{flags.MODELS} Repeatable.")
-@flags.resampling
-@flags.study
+@flags.study_command(cli)
+@click.option("--model", "models", metavar="[LABEL=]NAME", multiple=True, help="As for evaluate. Repeatable.")
 def compare(**given: Any) -> int:
     """Compare models on the same resamples, and with a no-skill baseline.
 
     DATA is as for evaluate. Give a model a parameter by its label: --model deep=xgboost --param deep:max_depth=9
     """
+    return _run_study("compare", **given)
 
-    return _run_study(ComparisonStudy, **given)
 
-
-def _run_study(kind: Any, data: str, dry_run: bool, prefect: bool, as_json: bool, **given: Any) -> int:
-
-    study = studies.study_from(kind, data, given)
+def _run_study(command: str, data: str, dry_run: bool, prefect: bool, as_json: bool, **given: Any) -> int:
+    study = studies.study_from(command, data, given)
     with output.stdout_reserved():
         outcomes = routes.dry_run(study) if dry_run else routes.run_study(study, prefect)
     output.print_outcomes(outcomes, as_json, study.store, swept=next(iter(getattr(study, "sweep", [])), None))
-    return _exit_status(outcomes)
+    return 0 if dry_run else _exit_status(outcomes)
 
 
-@cli.command()
+@flags.command(cli, "jobs timeout dask batch_size store")
 @click.argument("run")
-@flags.jobs
-@flags.timeout
-@flags.dask
-@flags.batch_size
-@flags.store
 @flags.prefect
 @flags.as_json
 def rerun(run: str, store: str | None, prefect: bool, as_json: bool, **overrides: Any) -> int:
@@ -108,21 +79,15 @@ def rerun(run: str, store: str | None, prefect: bool, as_json: bool, **overrides
 
     RUN is an id, the start or end of one, or `latest`.
     """
-
     with output.stdout_reserved():
         summaries = routes.rerun(run, store, prefect, **overrides)
     output.print_outcomes(summaries, as_json, store)
     return _exit_status(summaries)
 
 
-@cli.command()
+@flags.command(cli, "jobs timeout dask report store")
 @click.argument("study", metavar="STUDY.yaml")
 @click.option("--set-reference", is_flag=True, help="Make this run the reference for later nights.")
-@flags.jobs
-@flags.timeout
-@flags.dask
-@flags.report
-@flags.store
 @flags.prefect
 @flags.as_json
 def nightly(study: str, set_reference: bool, store: str | None, prefect: bool, as_json: bool, **overrides: Any) -> int:
@@ -130,7 +95,6 @@ def nightly(study: str, set_reference: bool, store: str | None, prefect: bool, a
 
     The exit status is 3 if the model has got worse, or a metric is past its floor.
     """
-
     overrides["report"] = overrides["report"] and absolute(overrides["report"], Path.cwd())
     store = read_nightly_study(study, store=store and store_location(store)).study.store
     with output.stdout_reserved():
@@ -139,95 +103,80 @@ def nightly(study: str, set_reference: bool, store: str | None, prefect: bool, a
     return _exit_status(summaries)
 
 
-@cli.command()
+@flags.command(cli, "store")
 @click.argument("files", metavar="[STUDY.yaml]...", nargs=-1)
 @click.option("--port", type=click.IntRange(0, 65535), default=4200, metavar="N", help="[default: 4200]")
-@flags.store
 def serve(files: tuple[str, ...], port: int, store: str | None) -> None:
     """Start the Prefect UI, and run each study every night.
 
     With PREFECT_API_URL set, that server is used instead.
     """
-
     os.environ["BOOTJACK_STORE"] = store = store_location(store)  # for every run that names none
     nightly_studies = studies.nightly_studies(files)
-
     serve_studies(nightly_studies, store, port, lambda line: click.echo(printable(line)))
 
 
-@cli.command()
+@flags.command(cli, "store")
 @click.option(
     "--days", type=click.FloatRange(0, 1e5), default=30, metavar="N", help="Keep runs younger than this.  [default: 30]"
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be freed, and delete nothing.")
-@flags.store
 @flags.as_json
 def prune(days: float, dry_run: bool, store: str | None, as_json: bool) -> None:
     """Free the space of old runs.
 
     Histories, references, each study's last nights and running jobs are kept, with all that they need.
     """
-
     with Store(store_location(store)) as opened:
         output.print_pruned(prune_store(opened, days, dry_run=dry_run), as_json)
 
 
-@cli.command()
-@flags.store
+@flags.command(cli, "store")
 @flags.as_json
 def runs(store: str | None, as_json: bool) -> None:
     """List the stored runs, newest first."""
-
     opened = Store(store_location(store))
     output.print_runs(all_manifests(opened), str(opened.location), as_json)
 
 
-@cli.command()
+@flags.command(cli, "by store")
 @click.argument("run")
-@flags.by
-@flags.store
 @flags.as_json
 def show(run: str, by: str | None, store: str | None, as_json: bool) -> None:
     """Show a stored run's result.
 
     RUN is an id, the start or end of one, or `latest`.
     """
-
     output.print_outcomes([stored.opened_run(run, store, by)[1].summary], as_json, store)
 
 
-@cli.command()
+@flags.command(cli, "by store")
 @click.argument("run")
 @click.option("--out", "--report", "file", metavar="FILE.html", help="The file to write.  [default: in the store]")
-@flags.by
-@flags.store
 @flags.as_json
 def report(run: str, file: str | None, by: str | None, store: str | None, as_json: bool) -> None:
     """Write a stored run's report: one HTML file that can be read offline.
 
     RUN is an id, the start or end of one, or `latest`.
     """
-
     output.print_report(stored.reported(run, store, by, file), as_json)
 
 
-@cli.command()
-@flags.jobs
-@flags.store
+@flags.command(cli, "jobs store")
 @flags.as_json
 def demo(as_json: bool, **given: Any) -> int:
     """Run three worked examples as Prefect flows."""
-
     with output.stdout_reserved():
         summaries = routes.demo(studies.demo_studies(given))
-    output.print_demo([stored.reported(summary.run, given["store"]) for summary in summaries], as_json)
+    reported = (stored.reported(summary.run, given["store"]) for summary in summaries)
+    output.print_demo(dict(zip(studies.DEMOS, reported, strict=True)), as_json)
     return _exit_status(summaries)
 
 
 def _exit_status(outcomes: list[Any]) -> int:
     if any(outcome.status == "incomplete" for outcome in outcomes):
         return INCOMPLETE
-    return ALARM if any(getattr(outcome, "night", None) and outcome.night.alarm for outcome in outcomes) else 0
+    return ALARM if not all(outcome.is_sound for outcome in outcomes) else 0
 
 
 def main() -> None:

@@ -12,13 +12,13 @@ from typing import Any
 import click
 
 from bootjack.errors import counted
-from bootjack.locations import store_location
-from bootjack.records import ComparisonManifest, DryRun, Manifest, PredictionSummary, Summary
+from bootjack.reports.account import plain_dry_run, plain_report
 from bootjack.store.prune import Pruned
-from bootjack.study import Generator
-from bootjack.wording.account import plain_dry_run, plain_report
-from bootjack.wording.prediction import plain_sweep
-from bootjack.wording.text import number, printable, table
+from bootjack.store.records import DryRun, Manifest, Summary
+from bootjack.studies.locations import store_location
+from bootjack.studies.study import Generator
+from bootjack.wording import number, printable, table
+lazy from bootjack.jobs.predict.summary import plain_sweep
 
 
 @contextmanager
@@ -36,15 +36,13 @@ def stdout_reserved() -> Iterator[None]:
         os.close(kept)
 
 
-def print_outcomes(
-    outcomes: Sequence[Summary | DryRun], as_json: bool, store: str | None, swept: str | None = None
-) -> None:
-    """There is one outcome, or one for each value of the parameter `swept`."""
+def print_outcomes(outcomes: Sequence[Any], as_json: bool, store: str | None, swept: str | None = None) -> None:
+    """There is one summary or dry run, or one for each value of the parameter `swept`."""
     if as_json:
         dumps = [_as_data(outcome) for outcome in outcomes]
         _print_json({"runs": dumps} if swept or len(dumps) > 1 else dumps[0])
-    elif swept and (runs := [outcome for outcome in outcomes if isinstance(outcome, PredictionSummary)]):
-        click.echo(plain_sweep(swept, runs))
+    elif swept and isinstance(outcomes[0], Summary):
+        click.echo(plain_sweep(swept, outcomes))
     else:
         texts = [plain_dry_run(o) if isinstance(o, DryRun) else plain_report(o) for o in outcomes]
         click.echo("\n\n".join(texts))
@@ -57,18 +55,17 @@ def print_outcomes(
                 click.echo(printable(line), err=True)
 
 
-def print_demo(summaries: list[Summary], as_json: bool) -> None:
+def print_demo(summaries: dict[str, Summary], as_json: bool) -> None:
     if as_json:
-        _print_json({"runs": [_as_data(summary) for summary in summaries]})
+        _print_json({"runs": [_as_data(summary) for summary in summaries.values()]})
         return
-    for position, summary in enumerate(summaries, start=1):
-        title = "a standard error for each prediction" if summary.command == "predict" else f"the {summary.method}"
+    for position, (title, summary) in enumerate(summaries.items(), start=1):
         click.secho(f"Example {position}: {title}", bold=True)
         click.echo(plain_report(summary) + "\n")
     click.echo("Now try your own table: bootjack evaluate data.csv --target COLUMN")
 
 
-def print_runs(manifests: Sequence[Manifest | ComparisonManifest], store: str, as_json: bool) -> None:
+def print_runs(manifests: Sequence[Manifest], store: str, as_json: bool) -> None:
     if as_json:
         runs = [{"created": m.created.isoformat(), "data": _source(m), **_as_data(m.summary)} for m in manifests]
         _print_json({"runs": runs})
@@ -94,7 +91,7 @@ def print_pruned(pruned: Pruned, as_json: bool) -> None:
     click.echo(f"{'Would remove' if pruned.dry_run else 'Removed'} {amount}, leaving {counted(pruned.kept, 'run')}.")
 
 
-def _run_row(manifest: Manifest | ComparisonManifest) -> list[str]:
+def _run_row(manifest: Manifest) -> list[str]:
     summary = manifest.summary
     results = [f"{name} {number(metric.estimate)}" for name, metric in summary.metrics.items()]
     verdicts = [summary.night.verdict] if summary.night and summary.night.verdict else []
@@ -103,13 +100,13 @@ def _run_row(manifest: Manifest | ComparisonManifest) -> list[str]:
         summary.status,
         Path(_source(manifest)).name,
         summary.model,
-        summary.method if summary.command == "evaluate" else f"{summary.command}, {summary.method}",
+        f"{summary.command}, {summary.method}",
         f"{summary.fits.finished}/{summary.fits.planned}" if summary.fits.planned else "-",
         ", ".join([*results[: bool(summary.fits.finished)], *verdicts]) or "-",
     ]
 
 
-def _source(manifest: Manifest | ComparisonManifest) -> str:
+def _source(manifest: Manifest) -> str:
     data = manifest.study.data
     return data.generator if isinstance(data, Generator) else data
 

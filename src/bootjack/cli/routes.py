@@ -3,79 +3,64 @@
 import os
 from typing import Any
 
+from bootjack.jobs.nightly.study import read_nightly_study
 from bootjack.launch.served import find_served
-from bootjack.locations import store_location
-from bootjack.records import DryRun, Summary
-from bootjack.store.answers import question_of, recall, remember
-from bootjack.store.runs import find_run, read_manifest
+from bootjack.store.records import DryRun, Summary
+from bootjack.store.runs import find_run
 from bootjack.store.store import Store
-from bootjack.study import AnyStudy, is_import_path
-from bootjack.study_file import read_nightly_study
+from bootjack.studies.importing import is_import_path
+from bootjack.studies.locations import store_location
+from bootjack.studies.study import BaseStudy
+lazy from bootjack.jobs.nightly.load import load_night
 lazy from bootjack.launch import connection, flows, schedules
-lazy from bootjack.stages.chain import run_here
-lazy from bootjack.stages.dry_run import dry_runs
-lazy from bootjack.stages.load import load_study
-lazy from bootjack.stages.nightly import load_night
-lazy from bootjack.stages.reopen import load_rerun
+lazy from bootjack.pipeline.chain import run_here
+lazy from bootjack.pipeline.dry_run import dry_runs
+lazy from bootjack.pipeline.load import load_rerun, load_study
 
 
-def dry_run(study: AnyStudy) -> list[DryRun]:
-
+def dry_run(study: BaseStudy) -> list[DryRun]:
     jobs = [load_study(single, Store(study.store), write=False) for single in study.expanded()]
     return [plan for job in jobs for plan in dry_runs(job)]
 
 
-def run_study(study: AnyStudy, prefect: bool) -> list[Summary]:
+def run_study(study: BaseStudy, prefect: bool) -> list[Summary]:
     if not _as_flow(prefect):
         return [_run_single(single) for single in study.expanded()]
-
     # A typo should not wait for a server to start. A loader may be costly, so it is called only once.
-    sources = [study.data, getattr(study, "new", None)]
-    has_loader = any(isinstance(source, str) and is_import_path(source) for source in sources)
-    if connection.needs_embedded_server() and not has_loader:
+    if connection.needs_embedded_server() and not any(map(is_import_path, study.sources())):
         load_study(study.expanded()[0], Store(study.store), write=False)
-    with flows.connected() as launcher:
-        return launcher.study(study)
+    with flows.connected() as run_flow:
+        return run_flow(study.command, study)
 
 
 def rerun(run: str, location: str | None, prefect: bool, **overrides: Any) -> list[Summary]:
-
     with Store(store_location(location)) as store:
         if not _as_flow(prefect):
-            return [run_here(load_rerun(store, run, **overrides))]
+            return [run_here(load_rerun(store, run, **overrides)).summary]
         found = find_run(store, run).summary.run
-
-    with flows.connected() as launcher:
-        return launcher.rerun(found, store.location, **overrides)
+    with flows.connected() as run_flow:
+        return run_flow("rerun", found, store.location, **overrides)
 
 
 def nightly(file: str, set_reference: bool, prefect: bool, **overrides: Any) -> list[Summary]:
     study = read_nightly_study(file, **overrides)
     schedules.check_cron(study)
     if _as_flow(prefect):
-        with flows.connected() as launcher:
-            return launcher.nightly(str(study.file), set_reference, **overrides)
-
+        with flows.connected() as run_flow:
+            return run_flow("nightly", str(study.file), set_reference, **overrides)
     with Store(study.study.store) as store:
         job = load_night(study, store, set_reference)
-        return [] if job is None else [run_here(job)]
+        return [] if job is None else [run_here(job).summary]
 
 
-def demo(studies: list[AnyStudy]) -> list[Summary]:
+def demo(studies: list[BaseStudy]) -> list[Summary]:
+    with flows.connected() as run_flow:
+        return [summary for study in studies for summary in run_flow(study.command, study)]
 
-    with flows.connected() as launcher:
-        return [summary for study in studies for summary in launcher.study(study)]
 
-
-def _run_single(study: AnyStudy) -> Summary:
+def _run_single(study: BaseStudy) -> Summary:
     with Store(study.store) as store:
-        if (question := question_of(study)) and not study.refresh and (answer := recall(store, question)):
-            return answer
-
-        summary = run_here(job := load_study(study, store))
-        if question and question == question_of(study):  # the file may have changed while it was read
-            remember(store, question, read_manifest(store, job.id))
-        return summary
+        return run_here(load_study(study, store)).summary
 
 
 def _as_flow(prefect: bool) -> bool:

@@ -1,30 +1,24 @@
 """The commands that only read a stored run. What fits or draws is imported only if it is needed."""
 
+from copy import replace
 from pathlib import Path
 
-from bootjack.anchoring import check_report_file
-from bootjack.locations import absolute, store_location
-from bootjack.records import Summary
-from bootjack.store.runs import AnyManifest, find_run, manifests_of
+from bootjack.store.records import Manifest, Summary
+from bootjack.store.runs import find_run
 from bootjack.store.store import Store
-lazy from bootjack.stages.report import add_subgroups, write_report
-lazy from bootjack.stages.subgroups import scorable
+from bootjack.studies.anchoring import check_report_file
+from bootjack.studies.locations import absolute, store_location
+lazy from bootjack.jobs.evaluate.subgroups import with_subgroups
+lazy from bootjack.reports.page import write_report
 
 
-def opened_run(run: str, location: str | None, by: str | None) -> tuple[Store, AnyManifest]:
-    store = Store(store_location(location))
-    manifest = find_run(store, run)
-    if by is not None:
-        members = manifests_of(store, manifest).items()
-        scored = {model: own for model, own in members if own.summary.is_scored or own.summary.command == "predict"}
-        add_subgroups(manifest, {model: scorable(store, own) for model, own in scored.items()}, by)
-    return store, manifest
+def opened_run(run: str, location: str | None, by: str | None) -> tuple[Store, Manifest]:
+    manifest = find_run(store := Store(store_location(location)), run)
+    return store, manifest if by is None else with_subgroups(store, manifest, by)
 
 
 def reported(run: str, location: str | None, by: str | None = None, file: str | None = None) -> Summary:
-
     if file is not None:
         check_report_file(file)
     store, manifest = opened_run(run, location, by)
-    manifest.summary.report = write_report(store, manifest, file and absolute(file, Path.cwd()))
-    return manifest.summary
+    return replace(manifest.summary, report=write_report(store, manifest, file and absolute(file, Path.cwd())))

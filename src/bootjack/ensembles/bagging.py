@@ -15,8 +15,8 @@ from bootjack.errors import InputError, one_line
 from bootjack.models.fitting import Fitter
 from bootjack.models.preparation import NumericTable
 from bootjack.models.resolve import Model
-from bootjack.predictions import Target
 from bootjack.resampling.seeds import row_generator
+from bootjack.targets.target import Target
 
 Remarks = dict[str, list[str]]
 Draws = Iterable[tuple[np.ndarray, int]]  # for each member: how often it drew each row, and its seed
@@ -64,10 +64,7 @@ class WholeModels(Bagger):
             # A fixed random_state is part of the model, so members then differ by their rows alone.
             held = self._fitter.fit_predict(rows.repeat(counts), test, seed)
             remarks |= held.remarks
-            if classes := len(self._target.classes):
-                yield np.eye(classes)[held.predicted] if held.probabilities is None else held.probabilities
-            else:
-                yield held.predicted[:, None]
+            yield self._target.fitted_values(held)
 
 
 class Trees(Bagger):

@@ -30,7 +30,6 @@ from bootjack.models.preparation import take_rows
 from bootjack.resampling.groups import number_groups
 from bootjack.statistics.jackknife_variance import BLOCK_CELLS, NAMED_METHODS, VarianceForm, unequal_chances
 from bootjack.statistics.variance_ratio import Ratio
-from bootjack.wording.prediction import negative_variance_sentence
 from bootjack.workers.pool import worker_count
 
 # Below this, fits are mostly Python, and threads only get in each other's way.
@@ -137,8 +136,7 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         precision = errors.precision()
         table.attrs = {"method": self.method, "level": level, **precision._asdict()}
         if precision.negative:
-            message = negative_variance_sentence(precision.negative, len(table), precision.trees_needed)
-            warnings.warn(message, NegativeVarianceWarning, stacklevel=2)
+            warnings.warn(precision.negative_sentence(len(table)), NegativeVarianceWarning, stacklevel=2)
         return table
 
     def predict_outcome_interval(self, X: Any, level: float = 0.95) -> pd.DataFrame:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from bootjack.errors import counted
 from bootjack.statistics.jackknife_variance import VarianceForm, spread
 from bootjack.statistics.variance_ratio import Ratio, combined_ratio, halves_ratio, pooled_ratio
+from bootjack.wording import rounded_up
 
 # Past these, the pooled jackknife costs more than it adds.
 POOLED_UNITS, POOLED_MEMBERS, POOLED_ROWS = 2000, 1000, 2000
@@ -46,6 +48,13 @@ class Precision(NamedTuple):
     noise: float | None  # the error of a typical row's variance, as a share of it
     trees_needed: int | None  # for the named methods
     negative: int
+
+    def negative_sentence(self, total: int) -> str:
+        needed = rounded_up(self.trees_needed or 0)
+        return (
+            f"{self.negative:,} of {counted(total, 'variance')} came out negative, which is noise from too few trees, "
+            f"so they have no standard error; use the method auto, or about {needed:,} trees."
+        )
 
 
 class PredictionErrors:

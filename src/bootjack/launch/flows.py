@@ -1,76 +1,54 @@
 """Running a flow from the command line, on whichever server there is."""
 
+import pkgutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from uuid import UUID
 
 lazy from prefect.client.orchestration import get_client
 lazy from prefect.client.schemas import filters
 
 from bootjack.launch.connection import any_server
-from bootjack.records import Summary
-from bootjack.study import AnyStudy, ComparisonStudy, PredictionStudy
+from bootjack.store.records import Summary
 lazy from bootjack.flows.chain import RunFailedError
-lazy from bootjack.flows.compare import compare
-lazy from bootjack.flows.evaluate import evaluate
-lazy from bootjack.flows.nightly import nightly
-lazy from bootjack.flows.predict import predict
-lazy from bootjack.flows.rerun import rerun
-lazy from bootjack.tasks.handles import latest_closing_task
+lazy from bootjack.tasks.stage import ended_tasks
 
 _RECORD_SECONDS = 30
 
 
-class Flows:
-    """The flows as plain calls. An incomplete run or a bad night fails its flow, but is still returned."""
-
-    def __init__(self, embedded: bool) -> None:
-        self._embedded = embedded
-
-    def study(self, study: AnyStudy) -> list[Summary]:
-
-        if isinstance(study, PredictionStudy):
-            return self._summaries(predict(study, return_state=True))
-        if isinstance(study, ComparisonStudy):
-            return self._summaries(compare(study, return_state=True))
-        return self._summaries(evaluate(study, return_state=True))
-
-    def rerun(self, run: str, store: str | None, **overrides: Any) -> list[Summary]:
-
-        return self._summaries(rerun(run, store, **overrides, return_state=True))
-
-    def nightly(self, file: str, set_reference: bool, **overrides: Any) -> list[Summary]:
-
-        return self._summaries(nightly(file, set_reference, **overrides, return_state=True))
-
-    def _summaries(self, state: Any) -> list[Summary]:
-
-        try:
-            result = state.result()
-        except RunFailedError as error:
-            result = error.summaries
-        summaries = [result] if isinstance(result, Summary) else list(result)
-        if self._embedded:
-            _await_task_records()
-        return summaries
+def flow_named(name: str) -> Any:
+    return pkgutil.resolve_name(f"bootjack.flows.{name}:{name}")
 
 
 @contextmanager
-def connected() -> Iterator[Flows]:
+def connected() -> Iterator[Callable[..., list[Summary]]]:
+    """Yields the function that runs a flow. An incomplete run or a bad night fails its flow, but is still returned."""
+
+    def run_flow(name: str, *arguments: Any, **options: Any) -> list[Summary]:
+        ended: list[UUID] = []
+        with ended_tasks.set(ended):
+            try:
+                result = flow_named(name)(*arguments, **options, return_state=True).result()
+            except RunFailedError as error:
+                result = error.summaries
+        if embedded and ended:
+            _await_record(ended[-1])
+        return [result] if isinstance(result, Summary) else list(result)
+
     with any_server() as embedded:
-        yield Flows(embedded)
+        yield run_flow
 
 
-def _await_task_records() -> None:
-    """The server records tasks some time after they end, and would drop the rest if stopped now."""
-
-    # Records are taken in order, so the last task's stands for all.
-    last = filters.TaskRunFilter(id=filters.TaskRunFilterId(any_=list(latest_closing_task)))
-    deadline = time.monotonic() + _RECORD_SECONDS
+def _await_record(task: UUID) -> None:
+    """The server records tasks in order, some time after they end, and would drop the rest if stopped now."""
+    wanted, deadline = (
+        filters.TaskRunFilter(id=filters.TaskRunFilterId(any_=[task])),
+        time.monotonic() + _RECORD_SECONDS,
+    )
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
-            tasks = client.read_task_runs(task_run_filter=last)
-            if any(task.state is not None and task.state.is_final() for task in tasks):
+            if any(run.state and run.state.is_final() for run in client.read_task_runs(task_run_filter=wanted)):
                 return
             time.sleep(0.1)

@@ -7,7 +7,7 @@ lazy from prefect.server.schemas.schedules import CronSchedule
 lazy from tzlocal import get_localzone_name
 
 from bootjack.errors import InputError
-from bootjack.study_file import NightlyStudy
+from bootjack.jobs.nightly.study import NightlyStudy
 
 
 def schedule_of(study: NightlyStudy) -> Schedule:

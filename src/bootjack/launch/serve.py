@@ -17,17 +17,15 @@ from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
 from bootjack.errors import InputError, redacted
-from bootjack.flows.compare import compare
-from bootjack.flows.evaluate import evaluate
 from bootjack.flows.nightly import nightly
-from bootjack.flows.predict import predict
 from bootjack.flows.recovery import retry_if_crashed
-from bootjack.flows.rerun import rerun
+from bootjack.jobs.nightly.study import NightlyStudy
 from bootjack.launch import connection
+from bootjack.launch.flows import flow_named
 from bootjack.launch.schedules import schedule_of
 from bootjack.launch.served import announce_served, find_served, password_file, serve_folder, served_password
 from bootjack.launch.server import Server
-from bootjack.study_file import NightlyStudy
+from bootjack.studies.commands import command_names
 
 _POLL_SECONDS = 3
 _Deployment = tuple[Any, dict[str, Any]]  # a flow and its options
@@ -98,8 +96,9 @@ async def _run(deployments: list[_Deployment], server: Server | None, say: Calla
 
 
 def _deployments(studies: Sequence[NightlyStudy]) -> Iterator[_Deployment]:
-    for flow in (evaluate, compare, predict, rerun):
-        yield flow, {"name": flow.name}
+    for name in [*command_names(), "rerun"]:
+        if name != nightly.name:
+            yield flow_named(name), {"name": name}
     # There is no concurrency limit: its lease would crash a run when the server restarts. The store has its own.
     for study in studies:
         yield nightly, {"name": study.name, "schedule": schedule_of(study), "parameters": {"study": str(study.file)}}

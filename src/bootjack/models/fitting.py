@@ -26,8 +26,9 @@ from bootjack.models.parts import (
 from bootjack.models.preparation import NumericTable, prepares_itself, take_rows, takes_gaps
 from bootjack.models.resolve import Model
 from bootjack.models.weights import check_takes_weights, fit_weighted
-from bootjack.predictions import Predictions, Target
 from bootjack.resampling.resample import Resample, Whole
+from bootjack.targets.predictions import Predictions
+from bootjack.targets.target import Target
 lazy from bootjack.models.lean_xgboost import lean_twin
 
 # Below this, a forest spends more of its time in Python than in compiled code.
@@ -91,7 +92,7 @@ class Fitter:
     def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int) -> Predictions:
         if self._times is not None:  # for a model that validates on its last rows
             train = train[np.argsort(self._times[train], kind="stable")]
-        if len(present := self._target.classes_among(train)) == 1:
+        if len(present := np.flatnonzero(self._target.class_sizes(train))) == 1:
             return constant_predictions(self.offers, self._target, test, int(present[0]))
         with sklearn.config_context(**self._config):
             try:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 class NamedModel(NamedTuple):
     module: str
-    classifier: str
-    regressor: str
+    classification: str
+    regression: str
     needs_imputing: bool = False
     needs_scaling: bool = False
 
@@ -26,9 +26,9 @@ NAMED = {
 }
 
 
-def named_estimator(name: str, regression: bool) -> Any:
+def named_estimator(name: str, kind: str) -> Any:
     named = NAMED[name]
-    estimator = pkgutil.resolve_name(f"{named.module}:{named.regressor if regression else named.classifier}")()
-    if name == "linear" and not regression:
+    estimator = pkgutil.resolve_name(f"{named.module}:{getattr(named, kind)}")()
+    if (name, kind) == ("linear", "classification"):
         estimator.set_params(max_iter=1000)  # the default of 100 often stops short
     return estimator

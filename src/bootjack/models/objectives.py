@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bootjack.errors import InputError
-from bootjack.predictions import Target
+from bootjack.targets.target import Target
 
 # By XGBoost's objective or its family, and by scikit-learn's loss, criterion or strategy.
 _KINDS = frozendict(

@@ -9,17 +9,13 @@ from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
 from bootjack.models.parts import grids_of, is_forest, is_plain_ensemble, is_search, library_of, steps_of
-from bootjack.predictions import Predictions, Target
+from bootjack.targets.predictions import Predictions
+from bootjack.targets.target import Target
 
 
 def offers(estimator: Any, target: Target) -> set[str]:
     """Which of predictions, scores and probabilities all the estimator's fits will give."""
-    if target.task == "regression":
-        return {"predictions"}
-    methods = set.intersection(*map(_methods, forms_once_fitted(estimator)))
-    if "predict_proba" in methods:
-        return {"predictions", "scores", "probabilities"}
-    return {"predictions", "scores"} if methods and target.task == "binary" else {"predictions"}
+    return target.outputs(set.intersection(*map(_methods, forms_once_fitted(estimator))))
 
 
 def _methods(estimator: Any) -> set[str]:
@@ -51,7 +47,7 @@ def held_out_predictions(
     fitted: Any, available: set[str], X: Any, rows: np.ndarray, target: Target, present: np.ndarray, labels: np.ndarray
 ) -> Predictions:
     """The model was shown the classes at the positions `present`, under the names `labels`."""
-    if target.task == "regression":
+    if not len(present):
         return Predictions(rows, _numbers(_output(fitted, "predict", X), len(rows), "predict"))
 
     def positions(values: Any) -> np.ndarray:

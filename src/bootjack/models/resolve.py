@@ -12,12 +12,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from bootjack.errors import InputError, one_line, redacted, safe_cause, unknown
-from bootjack.importing import import_object
 from bootjack.models.named import NAMED, NamedModel, named_estimator
 from bootjack.models.objectives import kind_of_objective
 from bootjack.models.outputs import forms_once_fitted
-from bootjack.models.parts import is_xgboost, parts_of
-from bootjack.study import is_import_path
+from bootjack.models.parts import is_xgboost, library_of, parts_of
+from bootjack.studies.importing import import_object, is_import_path
 
 # XGBoost's wrappers accept any keyword. These are the documented ones that their signatures omit.
 _XGBOOST_NATIVE = (
@@ -62,8 +61,16 @@ class Model:
         return any(isinstance(part, Pipeline | ColumnTransformer) for part in parts_of(self.estimator))
 
 
-def named_model(name: str, regression: bool, params: Mapping[str, Any]) -> Model:
-    return Model(_configured(named_estimator(name, regression), params), NAMED[name])
+def takes_plain_numbers(model: Model | None) -> bool:
+    """Of a Pipeline, or a class of the user's own, that is not known."""
+    if model is None:
+        return True
+    libraries = {library_of(part) for part in parts_of(model.estimator)}
+    return not model.is_pipeline and set() < libraries <= {"sklearn", "xgboost", "lightgbm"}
+
+
+def named_model(name: str, kind: str, params: Mapping[str, Any]) -> Model:
+    return Model(_configured(named_estimator(name, kind), params), NAMED[name])
 
 
 def own_model(source: Any, params: Mapping[str, Any], folders: Sequence[str], refit: bool) -> Model:

@@ -13,10 +13,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 lazy from matplotlib import pyplot
 
-from bootjack.wording.text import printable
+from bootjack.store.records import Manifest
+from bootjack.store.store import Store
+from bootjack.studies.commands import command_named
+from bootjack.wording import printable
 
 INK, GREY, ALERT = "#1f5f99", "#767676", "#b3261e"
-_WIDTH = 4.6
+MOST_INTERVALS, _WIDTH = 30, 4.6
 # Text stays text in the SVG, so the reader's own fonts draw any script.
 _STYLE: Any = {
     "svg.fonttype": "none",
@@ -35,6 +38,18 @@ class Plot:
     draw: Callable[[Axes], None]
     height: float = 3.3
     is_key: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    rows: Sequence[Sequence[str]]  # the first is the header
+    shades: Any = None  # from 0 to 1, for the cells after the first row and column
+
+
+def exhibits_of(store: Store, manifest: Manifest) -> list[Plot | Table]:
+    return [shown for name in manifest.summary.commands for shown in command_named(name).exhibits(store, manifest)]
 
 
 def label(text: object, width: int = 26) -> str:
@@ -70,3 +85,21 @@ def as_figure(plots: Sequence[Plot]) -> Figure:
 def _draw(plot: Plot, axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     plot.draw(axes)
+
+
+def intervals_plot(
+    kind: str, title: str, caption: str, metric: str, rows: Sequence[tuple[str, Any]], line_at: float | None = None
+) -> Plot:
+    def draw(axes: Axes) -> None:
+        for at, (_, row) in enumerate(rows):
+            if row.lower is not None:
+                axes.hlines(at, row.lower, row.upper, color=INK, linewidth=2)
+            if row.estimate is not None:
+                axes.plot(row.estimate, at, "o", color=INK)
+        if line_at is not None:
+            axes.axvline(line_at, color=GREY, linestyle="--", linewidth=1)
+        axes.set_yticks(range(len(rows)), [label(name, 22) for name, _ in rows])
+        axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label(metric))
+        axes.locator_params("x", nbins=5)
+
+    return Plot(kind, title, caption, draw, height=0.8 + 0.38 * len(rows), is_key=True)

@@ -1,36 +1,64 @@
-"""The report: one page that needs no other file, no script and no network."""
+"""The report: one page that needs no other file, no script and no network. Every value in it is escaped."""
 
-from bootjack.models.named import NAMED
-from bootjack.records import Manifest
-from bootjack.reports.drawing import as_data_uri
-from bootjack.reports.exhibits import Exhibits
-from bootjack.reports.html import render
-from bootjack.store.runs import AnyManifest, manifests_of, run_path
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bootjack.reports.account import answer_sentence, failure_lines, result_blocks, run_sentence
+from bootjack.store.local import output_file
+from bootjack.store.records import Manifest, Summary
+from bootjack.store.runs import run_path
 from bootjack.store.store import Store
-from bootjack.wording.answer import methods_paragraph
+from bootjack.wording import printable
+lazy from bootjack.reports.drawing import Plot, Table, as_data_uri, exhibits_of
+lazy from bootjack.reports.methods import methods_paragraph
 
 # These change how far the answer can be trusted, so they come straight after it.
 _URGENT = {"target-leak", "incomplete", "stopped-early", "id-column-kept"}
+_TEMPLATES = Environment(
+    loader=PackageLoader("bootjack.reports", ""),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: printable(value) if type(value) is str and not value.isprintable() else value,
+)
 
 
-def report_page(store: Store, manifest: AnyManifest) -> str:
-    summary, members, exhibits = manifest.summary, manifests_of(store, manifest), Exhibits(store, manifest)
+def write_report(store: Store, manifest: Manifest, file: str | None) -> str:
+    """To `file`, or else into the store. Returns the place."""
+    page, path = _report_page(store, manifest), run_path(manifest.summary.run, "report.html")
+    if file is None:
+        store.write_text(path, page)
+        return f"{store.location}/{path}"
+    with output_file(Path(file)) as stream:
+        stream.write(page.encode())
+    return file
+
+
+def _report_page(store: Store, manifest: Manifest) -> str:
+    summary, exhibits = manifest.summary, exhibits_of(store, manifest)
     return render(
         "report.html",
         summary,
         created=f"{manifest.created:%Y-%m-%d %H:%M} UTC",
-        is_alarming=summary.status != "complete" or bool(summary.night and summary.night.alarm),
+        is_alarming=not summary.is_sound,
         urgent=[note for note in summary.notes if note.code in _URGENT],
-        plots=[(plot, as_data_uri(plot)) for plot in exhibits.plots()],
-        tables=exhibits.tables(),
-        methods=methods_paragraph(summary, members, _averaged(store, members), NAMED),
+        plots=[(plot, as_data_uri(plot)) for plot in exhibits if isinstance(plot, Plot)],
+        tables=[table for table in exhibits if isinstance(table, Table)],
+        methods=methods_paragraph(store, manifest),
     )
 
 
-def _averaged(store: Store, members: dict[str, Manifest]) -> list[str]:
-    """The metrics that could not be pooled over rows, and so have no influence."""
-    names = []
-    for member in (member for member in members.values() if member.summary.is_scored):
-        pooled = store.read_table(run_path(member.summary.run, "influence.parquet")).column_names
-        names += [name for name in member.summary.metrics if name not in pooled + member.resampled_metrics]
-    return list(dict.fromkeys(names))
+def render(template: str, summary: Summary, **more: Any) -> str:
+    answer = answer_sentence(summary)
+    return _TEMPLATES.get_template(template).render(
+        summary=summary,
+        answer=answer,
+        setup=" ".join(summary.setup_lines()),
+        blocks=[block for block in result_blocks(summary) if block != answer],
+        failures=failure_lines(summary),
+        ending=run_sentence(summary),
+        **more,
+    )

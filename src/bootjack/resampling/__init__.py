@@ -1,1 +1,1 @@
-"""Which rows each resample trains on and holds out."""
+"""Resamples, and the seeds that they are drawn from."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from bootjack.statistics.standard_errors import StandardError
+from bootjack.statistics.intervals import StandardError
 
 # For all of a night's metrics together, in each direction. Half of the promised 1% is kept in hand.
 FALSE_ALARM_RATE = 0.005

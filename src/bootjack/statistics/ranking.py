@@ -1,4 +1,4 @@
-"""Scores of how well a model orders rows. Each is NaN unless both outcomes occur."""
+"""Scores and curves of how well a model orders rows. Each score is NaN unless both outcomes occur."""
 
 import numpy as np
 
@@ -14,6 +14,14 @@ def roc_curve(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) 
     """False and true positive rates. Both outcomes must occur."""
     hits, false_alarms, _ = _tallies(is_positive, scores, weights)
     return false_alarms / false_alarms[-1], hits / hits[-1]
+
+
+def calibration_curve(came_true: np.ndarray, said: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(3, bins): the mean probability, the share that came true, and the weight. Empty tenths are left out."""
+    bins = np.minimum(said * 10, 9).astype(int)
+    sums = np.array([np.bincount(bins, weights * values) for values in (said, came_true, 1)])
+    sums = sums[:, sums[2] > 0]
+    return np.vstack([sums[:2] / sums[2], sums[2]])
 
 
 def average_precision(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:

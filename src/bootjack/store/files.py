@@ -9,8 +9,8 @@ import pyarrow as pa
 from pyarrow import fs
 
 from bootjack.errors import InputError, redacted, safe_cause
-from bootjack.locations import filesystem_of, is_remote
 from bootjack.store.local import store_file
+from bootjack.studies.locations import filesystem_of, is_remote
 
 
 class AccessError(InputError):

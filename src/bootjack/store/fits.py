@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from bootjack.digest import digest
-from bootjack.predictions import Predictions
 from bootjack.store.checksum import verify_checksum, with_checksum
 from bootjack.store.store import Store
+from bootjack.targets.predictions import Predictions
 
 GENERATION = r"\d{6}(?:-[0-9a-f]{8})?"
 _FIRST_GENERATION = "000000"

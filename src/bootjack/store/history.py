@@ -7,8 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from bootjack.records import Summary
-from bootjack.store.runs import RUN_ID, AnyManifest, all_manifests, manifests_of, read_manifest, run_ids
+from bootjack.store.records import Manifest, Summary
+from bootjack.store.runs import RUN_ID, all_manifests, manifests_of, read_manifest, run_ids
 from bootjack.store.store import DamagedError, Store
 
 _SCHEMA = pa.schema(
@@ -59,7 +59,7 @@ def references_in(history: list[Row]) -> list[Row]:
     return [night for night in nights_of(history) if night["verdict"] == "first"]
 
 
-def read_reference(store: Store, study: str, before: datetime) -> AnyManifest | None:
+def read_reference(store: Store, study: str, before: datetime) -> Manifest | None:
     """The reference of a night that starts at `before`. None only if nothing in the store says that there was one."""
     nights = nights_of(read_history(store, study))
     listed = {night["run"]: night["started"] for night in references_in(nights)}

@@ -1,11 +1,12 @@
 """A run's ledger: what became of each resample."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
 
-from bootjack.records import Summary
+from bootjack.store.records import Summary
 from bootjack.store.runs import run_path
 from bootjack.store.store import Store
 
@@ -23,7 +24,7 @@ _SCHEMA = pa.schema(
 )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Entry:
     resample: int
     seed: int
@@ -39,7 +40,7 @@ class Entry:
         return self.status in ("cached", "fitted")
 
 
-def write_ledger(store: Store, run: str, entries: list[Entry]) -> None:
+def write_ledger(store: Store, run: str, entries: Sequence[Entry]) -> None:
     store.write_table(run_path(run, "fits.parquet"), pa.Table.from_pylist([vars(e) for e in entries], _SCHEMA))
 
 
@@ -48,5 +49,5 @@ def read_ledger(store: Store, run: str) -> list[Entry]:
 
 
 def finished_resamples(store: Store, summary: Summary) -> list[Entry]:
-    """Of an evaluation. The bootstrap's fit on all the rows is not one."""
+    """Of an evaluation. A fit on all the rows is not one."""
     return [entry for entry in read_ledger(store, summary.run)[: summary.resamples] if entry.finished]

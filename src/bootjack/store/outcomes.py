@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from bootjack.predictions import Target
-from bootjack.records import Summary
+from bootjack.store.records import Summary
 from bootjack.store.runs import run_path
 from bootjack.store.store import Store
+from bootjack.targets.target import TARGETS, Target
 
 
 def write_outcomes(store: Store, run: str, target: Target, groups: np.ndarray | None) -> None:
@@ -20,7 +20,6 @@ def read_outcomes(store: Store, summary: Summary) -> tuple[Target, np.ndarray | 
     columns = {name: table[name].to_numpy() for name in table.column_names}
     labels, truth = summary.classes or [], columns["truth"]
     classes = np.array(labels, dtype=object if labels and isinstance(labels[0], str) else None)
-    positive = labels.index(summary.positive) if summary.task == "binary" else None
-    return Target(classes[truth] if labels else truth, truth, classes, positive, columns.get("weight")), columns.get(
-        "group"
-    )
+    positive = None if summary.positive is None else labels.index(summary.positive)
+    target = TARGETS[summary.task](classes[truth] if labels else truth, truth, classes, positive, columns.get("weight"))
+    return target, columns.get("group")

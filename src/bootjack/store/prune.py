@@ -9,14 +9,14 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
 
-from bootjack.records import ComparisonManifest, Manifest
 from bootjack.store.checksum import has_checksum
 from bootjack.store.files import FolderFiles
 from bootjack.store.fits import GENERATION
 from bootjack.store.history import nights_of, read_history, references_in
 from bootjack.store.leases import PRUNE
 from bootjack.store.local import DRAFT
-from bootjack.store.runs import RUN_ID, AnyManifest, read_manifest, run_ids, run_path
+from bootjack.store.records import Manifest, RunManifest
+from bootjack.store.runs import RUN_ID, read_manifest, run_ids, run_path
 from bootjack.store.store import DamagedError, Store
 
 _FOLDERS = ("runs", "fits", "snapshots", "resamples", "answers")  # earlier releases wrote the last
@@ -27,7 +27,7 @@ _NAMES = re.compile(
     rf"|(fits/{_DIGEST}/{GENERATION})/(?:[\w-]+-(?:{_DIGEST}|apparent)\.parquet|{DRAFT})"
     rf"|((?:snapshots|resamples)/(?:{_DIGEST}\.parquet|{DRAFT})|answers/{_DIGEST}\.json)"
 )
-Manifests = dict[str, AnyManifest]
+Manifests = dict[str, Manifest]
 
 
 class Pruned(BaseModel):
@@ -112,7 +112,7 @@ def _json_keys(store: Store, path: str) -> set[str] | None:
 
 def _members(manifests: Manifests, runs: set[str]) -> set[str]:
     found = [manifests[run] for run in runs if run in manifests]
-    return {member for m in found if isinstance(m, ComparisonManifest) for member in m.summary.runs.values()}
+    return {member for m in found for member in m.summary.member_runs().values() if member != m.summary.run}
 
 
 def _expired(store: Store, manifests: Manifests, days: float | None, only: str | None) -> set[str]:
@@ -138,7 +138,7 @@ def _unit_of(path: str) -> str | None:
     return next(filter(None, found.groups())) if found else None
 
 
-def _needs(kept: list[AnyManifest], sizes: dict[str, int], busy: bool) -> Callable[[str], bool]:
+def _needs(kept: list[Manifest], sizes: dict[str, int], busy: bool) -> Callable[[str], bool]:
     needed = {path for manifest in kept for path in _artefacts(manifest)}
     # Were the newest generation to go, later runs would fall back on fits that --refresh had replaced.
     newest = {
@@ -149,7 +149,7 @@ def _needs(kept: list[AnyManifest], sizes: dict[str, int], busy: bool) -> Callab
     return lambda unit: unit in needed or (busy and (unit.startswith("resamples/") or unit.endswith(".tmp")))
 
 
-def _artefacts(manifest: AnyManifest) -> Iterator[str]:
+def _artefacts(manifest: Manifest) -> Iterator[str]:
     yield f"runs/{manifest.summary.run}"
-    if isinstance(manifest, Manifest):
+    if isinstance(manifest, RunManifest):
         yield from filter(None, [manifest.snapshot, manifest.new_snapshot, manifest.resamples, manifest.fits])

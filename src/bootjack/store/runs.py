@@ -1,5 +1,6 @@
 """Runs: a manifest, and small tables beside it."""
 
+import json
 import re
 import secrets
 from collections.abc import Iterable
@@ -7,15 +8,12 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
 
-from pydantic import TypeAdapter
-
 from bootjack.errors import InputError
-from bootjack.records import ComparisonManifest, Manifest
+from bootjack.store.records import Manifest, RunManifest
 from bootjack.store.store import DamagedError, Store
+from bootjack.studies.commands import command_named
 
 RUN_ID = r"\d{8}-\d{6}-[0-9a-f]{6}"
-AnyManifest = Manifest | ComparisonManifest
-_MANIFEST: TypeAdapter[AnyManifest] = TypeAdapter(AnyManifest)
 
 
 def new_run_id(created: datetime) -> str:
@@ -31,17 +29,18 @@ def run_ids(store: Store) -> list[str]:
     return [name for name in store.files.names("runs") if re.fullmatch(RUN_ID, name)]
 
 
-def write_manifest(store: Store, manifest: AnyManifest) -> None:
+def write_manifest(store: Store, manifest: Manifest) -> None:
     store.write_text(run_path(manifest.summary.run, "run.json"), manifest.model_dump_json(indent=1, fallback=repr))
 
 
-def read_manifest(store: Store, run: str) -> AnyManifest:
+def read_manifest(store: Store, run: str) -> Manifest:
     path = run_path(run, "run.json")
     with store.checking(path):
-        return _MANIFEST.validate_json(store.read_text(path))
+        record = json.loads(store.read_text(path))
+        return command_named(record["summary"]["command"]).Manifest.model_validate(record)
 
 
-def all_manifests(store: Store, runs: Iterable[str] | None = None) -> list[AnyManifest]:
+def all_manifests(store: Store, runs: Iterable[str] | None = None) -> list[Manifest]:
     """Every readable run, or those named, newest first."""
     manifests = []
     for run in run_ids(store) if runs is None else runs:
@@ -50,7 +49,7 @@ def all_manifests(store: Store, runs: Iterable[str] | None = None) -> list[AnyMa
     return sorted(manifests, key=lambda manifest: manifest.created, reverse=True)
 
 
-def find_run(store: Store, text: str) -> AnyManifest:
+def find_run(store: Store, text: str) -> Manifest:
     """The run with this id, or this start or end of one; `latest` is the newest."""
     if text == "latest":
         # Ids start with their second, so only the newest second's runs need be read.
@@ -79,9 +78,10 @@ def pin_run(store: Store, attempt: str, run: str) -> None:
     store.write_text(f"pins/{attempt}", run)
 
 
-def manifests_of(store: Store, manifest: AnyManifest) -> dict[str, Manifest]:
+def manifests_of(store: Store, manifest: Manifest) -> dict[str, RunManifest]:
     """By model."""
-    if not isinstance(manifest, ComparisonManifest):
-        return {manifest.summary.model: manifest}
-    members = {label: read_manifest(store, run) for label, run in manifest.summary.runs.items()}
-    return {label: member for label, member in members.items() if isinstance(member, Manifest)}
+    runs = manifest.summary.member_runs()
+    members = {
+        model: manifest if run == manifest.summary.run else read_manifest(store, run) for model, run in runs.items()
+    }
+    return {model: member for model, member in members.items() if isinstance(member, RunManifest)}

@@ -9,11 +9,12 @@ from pandas.api import types
 
 from bootjack.store.checksum import verify_checksum, with_checksum
 from bootjack.store.store import DamagedError, Store
+from bootjack.tables.dataset import fingerprint
 
 
-def keep_snapshot(store: Store, fingerprint: str, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+def keep_snapshot(store: Store, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     """The snapshot's path, and the table as read back from it, so that a run and its rerun see the same types."""
-    path = f"snapshots/{fingerprint}.parquet"
+    path = f"snapshots/{fingerprint(table)}.parquet"
     store.hold()
     with suppress(DamagedError):
         return path, read_snapshot(store, path)

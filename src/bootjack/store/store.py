@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bootjack.errors import InputError
-from bootjack.locations import absolute, is_remote
 from bootjack.store.files import AccessError, Files, FolderFiles, MemoryFiles
 from bootjack.store.leases import Leases
+from bootjack.studies.locations import absolute, is_remote
 
 FORMAT = 1
 _MARKER = "store.json"

@@ -11,7 +11,7 @@ from scipy import sparse
 from bootjack.digest import Digest
 from bootjack.errors import InputError
 from bootjack.limits import check_size
-from bootjack.predictions import Target
+from bootjack.targets.target import Target
 
 MIN_ROWS = 4
 

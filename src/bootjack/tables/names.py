@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from bootjack.errors import InputError, listing, unknown
-from bootjack.study import S
+from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import plain_spelling, refuse_nested
 
 
-def with_exact_names(study: S, table: pd.DataFrame) -> S:
+def with_exact_names[S: BaseStudy](study: S, table: pd.DataFrame) -> S:
     """The study, with every column called as the table calls it."""
     if study.target is None:
         raise InputError(f"Name the column to predict with --target; the table has {listing(table.columns, 16)}.")

@@ -2,34 +2,15 @@
 
 from collections import Counter
 
-import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError, counted, listing
-from bootjack.records import Note
-from bootjack.resampling.seeds import holdout_generator
-from bootjack.study import PredictionStudy
+from bootjack.notes import Note
 from bootjack.tables.cells import MISSING_MARKERS, plain_spelling, refuse_nested
 from bootjack.tables.formats import ColumnFormat, TableFormat
 from bootjack.tables.names import alike_names
 from bootjack.tables.schema import column_kind
-
-
-def hold_out(
-    table: pd.DataFrame, study: PredictionStudy, groups: np.ndarray | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Training and new rows. The new ones are indexed by their position in `table`."""
-    table = table.reset_index(drop=True)
-    unit_of = np.arange(len(table)) if groups is None else groups
-    units, share = int(unit_of.max()) + 1, study.holdout or 0
-    count = max(1, round(share * units if share < 1 else share))
-    if count >= units:
-        raise InputError(
-            f"Holding out {count:,} of {units:,} {'groups' if study.group else 'rows'} leaves none to fit."
-        )
-    is_new = holdout_generator(study.seed).permutation(units)[unit_of] < count
-    return table[~is_new].reset_index(drop=True), table[is_new]
 
 
 def unseen_category_notes(new: pd.DataFrame, pinned: TableFormat) -> list[Note]:

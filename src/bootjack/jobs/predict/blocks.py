@@ -9,8 +9,8 @@ from bootjack.ensembles.bagging import Remarks, Trees, WholeModels
 from bootjack.ensembles.calibration import Pair
 from bootjack.models.parts import is_forest
 from bootjack.models.resolve import Model
-from bootjack.predictions import Target
 from bootjack.resampling.resample import Resample
+from bootjack.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class BlockFitter:
         self, model: Model, X: pd.DataFrame, target: Target, new: pd.DataFrame, groups: np.ndarray | None
     ) -> None:
         self._rows, self._new_rows = np.arange(len(X)), np.arange(len(X), len(X) + len(new))
-        self.outputs = len(target.classes) if len(target.classes) > 2 else 1  # of two classes, only the second
+        self.outputs = len(target.ranked_classes) or 1  # of two classes, only the second
         self.of_trees = is_forest(model.estimator)
         both = pd.concat([X, new], ignore_index=True)
         self.bagger = (Trees if self.of_trees else WholeModels)(model, both, target, groups)

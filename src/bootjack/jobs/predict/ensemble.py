@@ -7,16 +7,18 @@ import numpy as np
 
 from bootjack.ensembles.outcome_intervals import OutcomeIntervals
 from bootjack.ensembles.variances import OutOfBag, inbag_matrix, measure_ratio
-from bootjack.jobs.predict.run import CALIBRATION, PredictionRun
+from bootjack.jobs.predict.stored import StoredBlocks
+from bootjack.pipeline.job import Run
 from bootjack.statistics.jackknife_variance import VarianceForm
 from bootjack.statistics.variance_ratio import Ratio
-from bootjack.store.ledger import Entry
 from bootjack.store.resamples import StoredResamples
+
+CALIBRATION = "calibration"  # starts the names of the files that calibrate `auto`
 
 
 class Ensemble:
-    def __init__(self, run: PredictionRun, entries: list[Entry]) -> None:
-        self._dataset, self._blocks = run.dataset, run.blocks
+    def __init__(self, run: Run, blocks: StoredBlocks) -> None:
+        self._dataset, self._blocks, entries = run.dataset, blocks, run.ledger
         self._resamples = StoredResamples(run.store, run.manifest.resamples, run.dataset.rows)
         own = [entry for entry in entries if not entry.file.startswith(CALIBRATION)]
         starts = accumulate((entry.fits for entry in own), initial=0)
@@ -30,8 +32,7 @@ class Ensemble:
 
     def new_rows(self) -> Iterator[np.ndarray]:
         """(members, rows, outputs), with a probability for every class."""
-        for members in self._blocks.new_rows(list(self._members)):
-            yield np.concatenate([1 - members, members], axis=2) if len(self._dataset.target.classes) == 2 else members
+        return map(self._dataset.target.completed, self._blocks.new_rows(list(self._members)))
 
     def variance_basis(self, method: str) -> VarianceForm | Ratio:
         if method != "auto":

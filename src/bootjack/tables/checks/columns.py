@@ -7,8 +7,8 @@ import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError, listing
-from bootjack.records import Note
-from bootjack.study import BaseStudy
+from bootjack.notes import Note
+from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import LOOKS_LIKE_A_NUMBER
 from bootjack.tables.checks.features import is_free_text, refuse_only_free_text
 

@@ -9,9 +9,9 @@ lazy from scipy.sparse import coo_array
 lazy from scipy.sparse.csgraph import connected_components
 
 from bootjack.errors import counted
-from bootjack.predictions import Target
-from bootjack.records import Note
+from bootjack.notes import Note
 from bootjack.tables.checks.sample import as_codes, is_tabular
+from bootjack.targets.target import Target
 
 _LEAST_SHARE, _MOST_COLUMNS = 0.01, 100
 
@@ -73,8 +73,7 @@ def _is_multiplied(parts: list[np.ndarray], target: Target) -> bool:
         counts = np.unique(sum(columns, np.uint64(0)), return_counts=True)[1]
         return float((counts > 1).mean()) if len(counts) >= 30 else 0
 
-    classes = np.zeros(len(target.truth)) if target.task == "regression" else target.truth
-    for rows in pd.Series(classes).groupby(classes).indices.values():
+    for rows in pd.Series(target.strata).groupby(target.strata).indices.values():
         share = share_repeated(part[rows] for part in parts)
         if share >= 0.3 and share > 2.5 * share_repeated(generator.permutation(part[rows]) for part in parts):
             return True

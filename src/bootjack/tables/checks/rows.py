@@ -6,8 +6,8 @@ import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError, counted
-from bootjack.records import Note
-from bootjack.study import BaseStudy
+from bootjack.notes import Note
+from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import plain_spelling
 from bootjack.tables.checks.columns import stray_text_notes
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bootjack.errors import listing
-from bootjack.records import Note
+from bootjack.notes import Note
 from bootjack.statistics.likeness import neighbour_error
 from bootjack.tables.checks.sample import as_matrix, is_tabular, some_rows
 from bootjack.tables.dataset import Dataset
@@ -16,15 +16,11 @@ _MOST_CELLS, _FEWEST_ROWS, _GIVES_AWAY = 400_000, 30, 0.02
 
 def warning_signs(dataset: Dataset) -> Iterator[Note]:
     target = dataset.target
-    if target.task != "regression":
-        counts = np.bincount(target.truth)
-        rare = [k for k in np.argsort(counts) if counts[k] < max(_RARE_ROWS, _RARE_SHARE * dataset.rows)]
-        if rare:
-            told = listing(f"{target.classes[k]} ({counts[k]:,})" for k in rare)
-            yield Note(
-                code="rare-class",
-                message=f"Few rows have the class {told}, so accuracy says little about how it is predicted.",
-            )
+    counts = target.class_sizes(np.arange(dataset.rows))
+    if rare := [k for k in np.argsort(counts) if counts[k] < max(_RARE_ROWS, _RARE_SHARE * dataset.rows)]:
+        told = listing(f"{target.classes[k]} ({counts[k]:,})" for k in rare)
+        message = f"Few rows have the class {told}, so accuracy says little about how it is predicted."
+        yield Note(code="rare-class", message=message)
     if names := _giveaways(dataset):
         message = f"{listing(map(repr, names), 4)} gives the target away; drop it unless it is known beforehand."
         yield Note(code="target-leak", message=message)
@@ -33,7 +29,7 @@ def warning_signs(dataset: Dataset) -> Iterator[Note]:
 def _giveaways(dataset: Dataset) -> list[str]:
     if not is_tabular(dataset.X) or dataset.rows < _FEWEST_ROWS:
         return []
-    truth, is_class = dataset.target.truth, dataset.target.task != "regression"
+    truth, is_class = dataset.target.truth, dataset.target.kind == "classification"
     rows = some_rows(dataset.rows, int(np.clip(_MOST_CELLS // dataset.X.shape[1], 200, 5000)))
     outcome = truth[rows] if is_class else np.unique(truth[rows], return_inverse=True)[1]
     counts = np.unique(outcome, return_counts=True)[1]

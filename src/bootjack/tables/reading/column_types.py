@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from bootjack.study import BaseStudy
+from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import MISSING_AMONG_NUMBERS, MISSING_MARKERS, plain_spelling
 from bootjack.tables.formats import ColumnFormat, TableFormat
 from bootjack.tables.reading import dates, numbers

@@ -11,8 +11,8 @@ lazy import pyarrow.dataset
 
 from bootjack.errors import InputError, one_line
 from bootjack.limits import check_size
-from bootjack.records import Note
-from bootjack.study import BaseStudy
+from bootjack.notes import Note
+from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import plain_spelling
 from bootjack.tables.formats import ColumnFormat, TableFormat
 from bootjack.tables.reading.column_types import pinned_columns, typed_columns

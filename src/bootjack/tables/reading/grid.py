@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from bootjack.errors import InputError, counted
 from bootjack.limits import check_size
-from bootjack.records import Note
+from bootjack.notes import Note
 from bootjack.tables.cells import LOOKS_LIKE_A_NUMBER, MISSING_AMONG_NUMBERS, plain_spelling
 from bootjack.tables.formats import TableFormat
 

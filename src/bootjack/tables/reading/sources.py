@@ -9,10 +9,10 @@ from pyarrow import fs
 lazy from sklearn import datasets
 
 from bootjack.errors import InputError, one_line, safe_cause, unknown
-from bootjack.importing import import_object
 from bootjack.limits import check_size
-from bootjack.locations import filesystem_of, is_remote
-from bootjack.study import GENERATED_TARGET, BaseStudy, Generator, is_import_path
+from bootjack.studies.importing import import_object, is_import_path
+from bootjack.studies.locations import filesystem_of, is_remote
+from bootjack.studies.study import GENERATED_TARGET, BaseStudy, Generator
 from bootjack.tables.formats import TableFormat
 from bootjack.tables.reading.files import Table, read_file
 

@@ -1,0 +1,71 @@
+"""The keys of a comparison."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, Field, field_validator
+
+from bootjack.errors import InputError, unknown
+from bootjack.jobs.evaluate.study import EvaluationStudy, ResamplingStudy
+from bootjack.studies.study import BASELINE, MODEL_NAMES
+
+
+class Contender(BaseModel, extra="forbid", frozen=True):
+    """One model of a comparison."""
+
+    model: str = Field(description=MODEL_NAMES)
+    params: dict[str, Any] = Field(default_factory=dict, description="Its parameters.")
+
+
+class ComparisonStudy(ResamplingStudy):
+    """Models to compare on the same resamples. A no-skill baseline joins them."""
+
+    command = "compare"
+
+    models: dict[str, Contender] = Field(
+        min_length=1, description='JSON, such as {"a": {"model": "linear"}, "b": {"model": "xgboost"}}.'
+    )
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _names_are_models(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            value = {f"{name} ({n + 1})" if name in value[:n] else str(name): name for n, name in enumerate(value)}
+        if not isinstance(value, dict):
+            return value
+        for spec in value.values():
+            for key in spec if isinstance(spec, dict) else []:
+                if key not in Contender.model_fields:
+                    raise ValueError(f"a model has the keys model and params, not {key!r}")
+        return {label: {"model": spec} if isinstance(spec, str) else spec for label, spec in value.items()}
+
+    @classmethod
+    def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+        """--model [LABEL=]NAME replaces the study's models, and --param LABEL:KEY=VALUE adds to one's parameters."""
+        models = {} if "models" in flags else settings.get("models", {})
+        for flag in flags.get("models", []):
+            label, _, name = flag.rpartition("=")
+            label = label or name
+            models[f"{label} ({len(models) + 1})" if label in models else label] = {"model": name, "params": {}}
+        if not models:
+            raise InputError("Name the models to compare, each with its own --model.")
+        for key, value in params.items():
+            label, _, name = key.rpartition(":")
+            if not label:
+                raise InputError(f"Say which model the parameter is for, as in --param {next(iter(models))}:{key}=...")
+            if label not in models:
+                raise unknown("model label", label, models)
+            models[label]["params"][name] = value
+        return super().with_flags(settings, flags | {"models": models}, params)
+
+    def evaluations(self) -> dict[str, EvaluationStudy]:
+        """By label."""
+        shared = {name: getattr(self, name) for name in ResamplingStudy.model_fields}
+        models = with_baseline(self.models, Contender(model=BASELINE))
+        return {label: EvaluationStudy(**shared, model=own.model, params=own.params) for label, own in models.items()}
+
+
+def with_baseline(models: Mapping[str, Any], default: Any) -> dict[str, Any]:
+    """The baseline comes last. A model that has its label takes its place."""
+    others = {label: model for label, model in models.items() if label != BASELINE}
+    return others | {BASELINE: models.get(BASELINE, default)}

@@ -1,0 +1,66 @@
+"""A comparison's record, and its result in words."""
+
+from pydantic import BaseModel
+
+from bootjack.jobs.evaluate.study import EvaluationStudy
+from bootjack.jobs.evaluate.summary import EvaluationSummary
+from bootjack.store.records import Manifest, MetricSummary
+from bootjack.wording import Block, interval_text, number
+
+
+class Difference(BaseModel, frozen=True):
+    a: str
+    b: str
+    metric: str
+    estimate: float | None = None  # of a - b
+    lower: float | None = None
+    upper: float | None = None
+    verdict: str
+
+
+class ComparisonSummary(EvaluationSummary, frozen=True):
+    command: str = "compare"
+    runs: dict[str, str]  # each model's own evaluation
+    models: dict[str, dict[str, MetricSummary]] = {}
+    differences: list[Difference] = []
+    verdict: str | None = None
+
+    def member_runs(self) -> dict[str, str]:
+        return self.runs
+
+    def model_metrics(self) -> dict[str, dict[str, MetricSummary]]:
+        return self.models
+
+    def answer(self) -> str:
+        """With the difference, if there are two models; among more, no one number is the answer."""
+        if not self.differences or len(self.models) > 3 or (row := self.differences[0]).lower is None:
+            return str(self.verdict)
+        gap = f"{row.a} - {row.b}: {number(row.estimate)}, {self.percent} interval {interval_text(row)}"
+        return f"{str(self.verdict).removesuffix('.')} ({gap})."
+
+    def blocks(self) -> list[Block]:
+        if not self.models:
+            return []
+        title = f"{self.percent} interval"
+        own = [
+            [name, label, number(metrics[name].estimate), interval_text(metrics[name])]
+            for name in dict.fromkeys(name for metrics in self.models.values() for name in metrics)
+            for label, metrics in self.models.items()
+            if name in metrics
+        ]
+        gaps = [[d.metric, f"{d.a} - {d.b}", number(d.estimate), interval_text(d), d.verdict] for d in self.differences]
+        paired = (
+            "Differences are paired on the same resamples, and each metric's intervals are widened to hold together."
+        )
+        return [
+            [["metric", "model", "estimate", title], *own],
+            [["metric", "difference", "estimate", title, "verdict"], *gaps],
+            f"Intervals are for {self.interval_for}. {paired}" if self.interval_for else "",
+            str(self.verdict),
+            *self.subgroup_blocks(),
+        ]
+
+
+class ComparisonManifest(Manifest, frozen=True):
+    study: EvaluationStudy  # that of the first model
+    summary: ComparisonSummary

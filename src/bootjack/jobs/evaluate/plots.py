@@ -1,0 +1,97 @@
+"""Plots of an evaluation's scores and held-out predictions."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from bootjack.reports.drawing import GREY, INK, Plot, label
+from bootjack.statistics.ranking import calibration_curve, roc_curve
+from bootjack.store.records import MetricSummary
+from bootjack.targets.predictions import Predictions
+from bootjack.targets.target import Target
+
+_MOST_CURVES, _MOST_POINTS = 8, 4000
+
+
+def spread_plot(name: str, scores: np.ndarray, metric: MetricSummary) -> Plot:
+    def draw(axes: Axes) -> None:
+        values, counts = np.unique(scores.round(9), return_counts=True)
+        if len(values) <= 12:
+            axes.vlines(values, 0, counts, color=INK, alpha=0.55, linewidth=6)
+        else:
+            axes.hist(scores, bins=int(np.clip(len(scores) ** 0.5 * 1.5, 6, 30)), color=INK, alpha=0.55, rwidth=0.92)
+        if metric.estimate is not None:
+            axes.axvline(metric.estimate, color="black", linewidth=1.2)
+        axes.set(xlabel=label(name), ylabel="resamples", ylim=(0, None))
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+
+    caption = "Each resample's own score; the line is the estimate. This spread is not the interval."
+    return Plot("spread", f"Spread of {name} over resamples", caption, draw, height=2.6)
+
+
+def convergence_plot(name: str, scores: np.ndarray) -> Plot:
+    def draw(axes: Axes) -> None:
+        counts = np.arange(1, len(scores) + 1)
+        axes.plot(counts, scores.cumsum() / counts, color=INK)
+        axes.axhline(scores.mean(), color=GREY, linestyle="--", linewidth=1)
+        axes.set(xlabel="resamples", ylabel=f"mean {label(name)}")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+
+    caption = "The mean score as resamples are added. Once it is flat, more of them would change little."
+    return Plot("convergence", "Convergence", caption, draw, height=2.6)
+
+
+def roc_plot(held: Predictions, target: Target) -> Plot:
+    truth, weights = target.truth[held.rows], target.weights_of(held.rows)
+    sizes = np.bincount(truth, weights, len(target.classes))
+    classes = sorted((k for k in target.ranked_classes if 0 < sizes[k] < sizes.sum()), key=lambda k: -sizes[k])
+
+    def draw(axes: Axes) -> None:
+        _diagonal(axes)
+        for k in classes[:_MOST_CURVES]:
+            curve = roc_curve(truth == k, held.scores(k), weights)
+            axes.plot(*curve, label=label(target.classes[k], 20), color=INK if len(classes) == 1 else None)
+        axes.set(xlabel="false positive rate", ylabel="true positive rate")
+        if len(classes) > 1:
+            axes.legend(frameon=False, loc="lower right", fontsize=8)
+
+    which = "Each class against the rest" if len(classes) <= _MOST_CURVES else f"The {_MOST_CURVES} commonest classes"
+    which = which if target.positive is None else f"For the class {target.classes[target.positive]}"
+    return Plot(
+        "roc", "ROC curve", f"{which}, pooling held-out predictions. The diagonal is guessing.", draw, is_key=True
+    )
+
+
+def calibration_plot(held: Predictions, target: Target) -> Plot:
+    assert held.probabilities is not None
+    judged = held.probabilities.argmax(axis=1) if target.positive is None else target.positive
+    said = held.probabilities[np.arange(len(held.rows)), judged]
+    curve = calibration_curve(target.truth[held.rows] == judged, said, target.weights_of(held.rows))
+
+    def draw(axes: Axes) -> None:
+        _diagonal(axes)
+        axes.plot(*curve[:2], color=INK, linewidth=1)
+        axes.scatter(curve[0], curve[1], s=12 + 150 * curve[2] / curve[2].max(), color=INK, clip_on=False)
+        axes.set(xlabel="predicted probability", ylabel="share that came true")
+
+    which = "the likeliest class" if target.positive is None else f"the class {target.classes[target.positive]}"
+    caption = f"For {which}. On the diagonal, probabilities mean what they say. Larger points have more rows."
+    return Plot("calibration", "Calibration", caption, draw, is_key=True)
+
+
+def actual_plot(held: Predictions, target: Target, name: str) -> Plot:
+    some = np.random.default_rng(0).permutation(np.unique(held.rows, return_index=True)[1])[:_MOST_POINTS]
+    predicted, actual = held.predicted[some], target.truth[held.rows[some]]
+
+    def draw(axes: Axes) -> None:
+        axes.scatter(predicted, actual, s=10, color=INK, alpha=0.5, linewidths=0, rasterized=True)
+        axes.axline((actual.mean(), actual.mean()), slope=1, color=GREY, linestyle="--", linewidth=1)
+        axes.set(xlabel=f"predicted {label(name)}", ylabel=f"actual {label(name)}")
+
+    caption = f"One held-out prediction for each of {len(some):,} rows. A perfect one lies on the line."
+    return Plot("actual", "Predicted against actual", caption, draw, is_key=True)
+
+
+def _diagonal(axes: Axes) -> None:
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))

@@ -1,0 +1,128 @@
+"""An evaluation in progress, and its resamples as the units of work."""
+
+import math
+from collections.abc import Iterator
+from copy import replace
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from bootjack.errors import InputError
+from bootjack.jobs.evaluate.scoring import Scoring, stored_scoring
+from bootjack.jobs.evaluate.summary import EvaluationManifest
+from bootjack.methods.assessment import Assessment
+from bootjack.methods.method import Method
+from bootjack.pipeline.job import Run, Scored, Work
+from bootjack.pipeline.plan import resamples_path
+from bootjack.resampling.resample import Resample, Whole
+from bootjack.resampling.seeds import apparent_seed, model_seed
+from bootjack.store.fits import StoredFits, fit_name
+from bootjack.store.ledger import Entry
+from bootjack.store.outcomes import write_outcomes
+from bootjack.store.records import MetricSummary, RunManifest
+from bootjack.store.resamples import StoredResamples
+from bootjack.store.runs import run_path
+from bootjack.targets.predictions import Predictions
+
+_MOST_RESAMPLES = 10_000  # that precision may call for
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationRun(Run):
+    manifest: EvaluationManifest
+
+    @property
+    def method(self) -> Method:
+        return replace(self.manifest.summary.design, groups=self.dataset.groups, times=self.dataset.times)
+
+    @property
+    def fits(self) -> StoredFits:
+        return StoredFits(self.store, self.manifest.fits, self.dataset.target.classes)
+
+    def draw(self) -> Iterator[Resample]:
+        return self.method.resamples(self.summary.seed)
+
+    def work(self, resamples: StoredResamples) -> Work:
+        if not resamples.testable:
+            raise InputError("No resample holds anything out; ask for more resamples.")
+        return _ResampleWork(self, resamples)
+
+    def scoring(self, entries: list[Entry]) -> Scoring:
+        return Scoring(self.store, self.manifest, self.dataset.target, self.dataset.groups, entries, self.metrics)
+
+    def assessment(self, manifest: RunManifest) -> Assessment:
+        return stored_scoring(self.store, manifest, self.metrics).whole
+
+    def score(self) -> Scored:
+        count = self.summary.resamples
+        if not (finished := [entry for entry in self.ledger[:count] if entry.finished]):
+            return Scored(self.with_summary(metrics=dict.fromkeys(self.metrics, MetricSummary())), [], [])
+        scoring = self.scoring(finished)
+        apparent = next((self.fits.read(entry.file) for entry in self.ledger[count:] if entry.finished), None)
+        metrics, notes = scoring.summaries(apparent)
+        numbers, scores = pa.array([entry.resample for entry in finished], pa.int32()), scoring.scores()
+        by_resample = {name: pa.array(values, pa.float64(), from_pandas=True) for name, values in scores.items()}
+        schema = {"metric": pa.string(), **dict.fromkeys(MetricSummary.model_fields, pa.float64())}
+        rows = [{"metric": name, **metric.model_dump()} for name, metric in metrics.items()]
+        tables = {
+            "scores": pa.table({"resample": numbers, **by_resample}),
+            "metrics": pa.Table.from_pylist(rows, pa.schema(schema | {"undefined": pa.int64()})),
+            "influence": pa.table({"row": np.arange(self.dataset.rows), **scoring.influence()}),
+        }
+        for name, table in tables.items():
+            self.store.write_table(run_path(self.id, f"{name}.parquet"), table)
+        write_outcomes(self.store, self.id, self.dataset.target, self.dataset.groups)
+        resampled = [name for name, found in scoring.whole.evidence.items() if found.replicates is not None]
+        run = self.with_manifest(resampled_metrics=resampled).with_summary(
+            metrics=metrics, influential_rows=scoring.influential_rows(), interval_for=self.method.interval_for
+        )
+        return Scored(run, list(scoring.remarks.values()), notes)
+
+    def extended(self) -> Self:
+        """Until the first metric's Monte Carlo error is small enough.
+
+        Each step follows from whole rounds of results, so no worker's pace can change where it ends.
+        """
+        wanted, summary = self.manifest.study.precision, self.summary
+        if wanted is None or summary.status != "complete":
+            return self
+        name, first = next(iter(summary.metrics.items()))
+        if (error := first.monte_carlo_error) is not None and error < wanted:
+            return self
+        if error is None or summary.resamples >= _MOST_RESAMPLES:
+            at_limit = f"is still {error or 0:.2g} at the limit of {_MOST_RESAMPLES:,} resamples"
+            reached = "is unknown" if error is None else at_limit
+            return self.with_note("precision-not-reached", f"The Monte Carlo error of {name} {reached}.")
+        # The error falls as the root of the count. It is itself noisy, so no step is more than fourfold.
+        needed = summary.resamples * min(4, 1.05 * (error / wanted) ** 2)
+        run = self.with_summary(resamples=min(_MOST_RESAMPLES, 10 * math.ceil(needed / 10)), status="incomplete")
+        return run.with_manifest(resamples=resamples_path(run.method, summary.seed, summary.rows))
+
+
+class _ResampleWork(Work):
+    run: EvaluationRun
+
+    def __init__(self, run: EvaluationRun, resamples: StoredResamples) -> None:
+        super().__init__(run, resamples)
+        self._fits = run.fits
+
+    def entries(self) -> list[Entry]:
+        testable, entries = set(self.resamples.testable), []
+        for k, fingerprint in enumerate(self.resamples.fingerprints):
+            seed = model_seed(self.run.summary.seed, k)
+            entries.append(Entry(k, seed, fit_name(k, fingerprint, seed), "waiting" if k in testable else "skipped"))
+        if self.run.method.has_apparent_fit:
+            seed = apparent_seed(self.run.summary.seed)
+            entries.append(Entry(len(entries), seed, f"{seed}-apparent.parquet", "waiting"))
+        return entries
+
+    def item(self, k: int) -> Resample | Whole:
+        return self.resamples[k] if k < len(self.resamples) else Whole(self.run.dataset.rows)
+
+    def write(self, entry: Entry, value: Predictions) -> None:
+        self._fits.write(entry.file, entry.resample if entry.resample < len(self.resamples) else -1, value)
+
+    def check(self, entry: Entry) -> None:
+        self._fits.read(entry.file)

@@ -1,0 +1,174 @@
+"""A run's stored predictions as estimates and intervals, and what the reader must be told of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from copy import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from bootjack.errors import InputError, counted, listing
+from bootjack.jobs.evaluate.summary import EvaluationManifest
+from bootjack.methods.assessment import Assessment
+from bootjack.methods.method import Withheld
+from bootjack.metrics.choice import checked_metrics, find_metrics
+from bootjack.metrics.metric import Metric
+from bootjack.metrics.own import guarded
+from bootjack.metrics.point632 import blended
+from bootjack.metrics.registry import METRICS
+from bootjack.notes import Note
+from bootjack.store.fits import StoredFits
+from bootjack.store.ledger import Entry, finished_resamples
+from bootjack.store.outcomes import read_outcomes
+from bootjack.store.records import InfluentialRow, MetricSummary, RunManifest
+from bootjack.store.resamples import StoredResamples
+from bootjack.store.runs import run_path
+from bootjack.store.store import Store
+from bootjack.studies.importing import is_import_path
+from bootjack.targets.predictions import Predictions
+from bootjack.targets.target import Target
+
+# Predictions are gone through twice; up to this many are kept in between rather than read again.
+_KEPT_PREDICTIONS = 2_000_000
+
+type _Concern = tuple[str, str]  # a note's code, and its message with {} for the metrics that it is about
+
+
+class Scoring:
+    """`entries` are finished resamples, at least one."""
+
+    def __init__(
+        self,
+        store: Store,
+        manifest: EvaluationManifest,
+        target: Target,
+        groups: np.ndarray | None,
+        entries: list[Entry],
+        metrics: Mapping[str, Metric],
+    ) -> None:
+        self._target, self._entries, self._metrics, self.level = target, entries, metrics, manifest.summary.level
+        self._method = replace(manifest.summary.design, groups=groups, finished=np.array([e.resample for e in entries]))
+        self._fits = StoredFits(store, manifest.fits, target.classes)
+        self._resamples = StoredResamples(store, manifest.resamples, len(target.truth))
+        self._kept: dict[str, Predictions] = {}
+        self._room = _KEPT_PREDICTIONS
+        self._errors: dict[str, str] = {}
+        self.remarks: dict[str, dict[str, list[str]]] = {}  # by file
+
+    @cached_property
+    def whole(self) -> Assessment:
+        return self.within(None)
+
+    def within(self, rows: np.ndarray | None) -> Assessment:
+        """The assessment of some rows alone, by the same fits."""
+        is_inside = None if rows is None else np.bincount(rows, minlength=len(self._target.truth)) > 0
+
+        def fits() -> Iterable[Predictions]:
+            return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in self._held())
+
+        metrics = {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
+        counts = (self._resamples[entry.resample].counts() for entry in self._entries)
+        return Assessment(metrics, self._target, self._method, fits, counts, rows)
+
+    def scores(self) -> dict[str, np.ndarray]:
+        scores, nothing = self.whole.board.scores, [np.nan] * len(self._entries)
+        return {name: np.array(scores.get(name, nothing), dtype=float) for name in self._metrics}
+
+    def summaries(self, apparent: Predictions | None) -> tuple[dict[str, MetricSummary], list[Note]]:
+        """`apparent` are the full-data model's predictions of its own rows, if it was fitted."""
+        summaries, concerned = {}, defaultdict(list)
+        for name, metric in self._metrics.items():
+            refusal = self._method.refusal(metric)
+            summaries[name], concerns = (MetricSummary(), [refusal]) if refusal else self._summary(name, apparent)
+            for concern in concerns:
+                concerned[concern].append(name)
+        notes = [Note(code=code, message=text.replace("{}", listing(on), 1)) for (code, text), on in concerned.items()]
+        if self._method.tests_every_row and (unseen := len(self._target.truth) - self.whole.board.rows_held_out):
+            message = f"{counted(unseen, 'row')} never held out, and so not part of the estimate."
+            notes.append(Note(code="never-held-out", message=message))
+        return summaries, notes
+
+    def influence(self) -> dict[str, np.ndarray]:
+        """By metric: what each row adds to the estimate."""
+        return {name: found.influence for name, found in self.whole.evidence.items() if found.influence is not None}
+
+    def influential_rows(self) -> list[InfluentialRow]:
+        """The rows that the first metric hangs on most."""
+        for name, influence in self.influence().items():
+            estimate, total = self.whole.evidence[name].estimate, (influence**2).sum()
+            rows = np.argsort(-np.abs(influence), kind="stable")[: 5 if total and np.isfinite(estimate) else 0]
+            return [
+                InfluentialRow(row=int(row), metric=name, effect=influence[row], share=influence[row] ** 2 / total)
+                for row in rows
+            ]
+        return []
+
+    def _summary(self, name: str, apparent: Predictions | None) -> tuple[MetricSummary, list[_Concern]]:
+        method, evidence, concerns = self._method, self.whole.evidence[name], []
+        scores = np.array(self.whole.board.scores[name])[method.numbers < method.estimating]
+        defined = scores[np.isfinite(scores)]
+        summary = MetricSummary(
+            estimate=_finite(evidence.estimate),
+            resample_mean=float(defined.mean()) if len(defined) else None,
+            resample_sd=float(defined.std(ddof=1)) if len(defined) > 1 else None,
+            undefined=len(scores) - len(defined),
+        )
+        if summary.estimate is None:
+            return summary, [("undefined-score", f"{{}} has no value{self._cause(name)}.")]
+        if summary.undefined and (not evidence.is_pooled or (method.option == "folds" and method.tests_every_row)):
+            share = f"{summary.undefined:,} of {counted(len(scores), 'resample')}"
+            concerns.append(("undefined-score", f"{{}} had no score in {share}{self._cause(name)}."))
+        found: dict[str, Any] = {"monte_carlo_error": method.monte_carlo_error(evidence)}
+        if isinstance(interval := self.whole.interval(name, self.level), Withheld):
+            concerns.append((interval.code, f"No interval for {{}}: {interval.reason}."))
+        else:
+            found["lower"], found["upper"] = interval
+        if apparent is not None:
+            blends = blended(self.whole.metrics[name], evidence.estimate, apparent, self._target)
+            found["apparent"], found["point632"], found["point632_plus"] = map(_finite, blends)
+        return replace(summary, **found), concerns
+
+    def _held(self) -> Iterator[Predictions]:
+        for entry in self._entries:
+            if (held := self._kept.get(entry.file)) is None:
+                held = self._fits.read(entry.file)
+                self.remarks[entry.file] = held.remarks
+                self._room -= len(held.rows) * max(1, len(self._target.classes))
+                if self._room >= 0:
+                    self._kept[entry.file] = held
+            yield held
+
+    def _cause(self, name: str) -> str:
+        if name in self._errors:
+            return f" ({self._errors[name]})"
+        if self._method.groups is not None and self._method.test_units < 2:
+            return ", as test sets hold a single group; the method auto has larger ones"
+        return ", as a class was too rare to be in every test set" if self.whole.board.lacks_a_class else ""
+
+
+def stored_scoring(store: Store, manifest: RunManifest, metrics: Mapping[str, Metric] | None) -> Scoring:
+    """Of a run that has been scored. Unless `metrics` are given, they are found again by their names."""
+    assert isinstance(manifest, EvaluationManifest)
+    (target, groups), entries = read_outcomes(store, manifest.summary), finished_resamples(store, manifest.summary)
+    scoring = partial(Scoring, store, manifest, target, groups, entries)
+    if metrics is not None:
+        return scoring(metrics)
+    # A Python object has left only its name, which a built-in metric may share. So each must give the stored scores.
+    stored = store.read_table(run_path(manifest.summary.run, "scores.parquet"))
+    outputs = target.outputs(set()) | StoredFits(store, manifest.fits, target.classes).read(entries[0].file).outputs
+    wanted = [name for name in manifest.study.metrics if name.lower() in METRICS or is_import_path(name)]
+    found = {
+        name: metric
+        for name, metric in find_metrics(wanted, manifest.study.python_path).items()
+        if name in stored.column_names and metric.kind in (None, target.kind) and metric.needs in outputs
+    }
+    scores = scoring(found := checked_metrics(found, target, outputs)).scores()
+    same = [name for name in found if np.allclose(scores[name], stored[name].to_numpy(), 1e-9, 0, equal_nan=True)]
+    if not same:
+        raise InputError("This run's metrics were Python objects, or have changed; call .by() on its result.")
+    return scoring({name: found[name] for name in same})
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

@@ -1,0 +1,84 @@
+"""An evaluation's record, and its result in words."""
+
+from bootjack.jobs.evaluate.study import EvaluationStudy
+from bootjack.methods.method import Method
+from bootjack.methods.registry import METHODS
+from bootjack.store.records import MetricSummary, RunManifest, Summary
+from bootjack.wording import Block, decimals, interval_text, number
+
+
+class EvaluationSummary(Summary, frozen=True):
+    command: str = "evaluate"
+
+    @property
+    def design(self) -> Method:
+        return METHODS[self.method](self.groups or self.rows, self.resamples)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether some resample has been."""
+        return any(metric.undefined is not None for metric in self.metrics.values())
+
+    def scheme(self) -> str:
+        return self.design.worded(self.design.scheme, self.unit)
+
+    def answer(self) -> str:
+        for name, metric in self.metrics.items():
+            if metric.estimate is not None:
+                ends = f"{self.percent} interval {interval_text(metric)}"
+                score = (
+                    f"{name} {number(metric.estimate)} ({'no interval can be given' if metric.lower is None else ends})"
+                )
+                return f"On new data, {self.model} predicts {self.target} with {score}."
+        return f"No metric has a value for {self.model} on this table."
+
+    def blocks(self) -> list[Block]:
+        if not self.fits.finished:
+            return []
+        metrics, design = self.metrics.values(), self.design
+        columns = {
+            "metric": list(self.metrics),
+            "estimate": [number(metric.estimate) for metric in metrics],
+            f"{self.percent} interval": list(map(interval_text, metrics)),
+            "scores: mean (+/- sd)": list(map(_spread, metrics)),
+            "MC error": ["-" if m.monte_carlo_error is None else f"{m.monte_carlo_error:.2g}" for m in metrics],
+            "apparent": [number(metric.apparent) for metric in metrics],
+            ".632": [number(metric.point632) for metric in metrics],
+            ".632+": [number(metric.point632_plus) for metric in metrics],
+        }
+        shown = {title: cells for title, cells in columns.items() if title == "estimate" or set(cells) != {"-"}}
+        lines = [f"The interval is for {self.interval_for}."] if any(m.lower is not None for m in metrics) else []
+        lines += ["MC error is how far the estimate would move with other resamples."] * ("MC error" in shown)
+        lines += ["The last three columns flatter a model that memorises its rows."] * ("apparent" in shown)
+        lines += [design.remark] * bool(design.remark)
+        if design.is_one_pass and design.tests_every_row and (rows := self.influential_rows):
+            effects = ", ".join(f"{row.row} ({row.effect:+.2g})" for row in rows)
+            lines.append(f"The rows that move {rows[0].metric} most, counting from 0 those with a target: {effects}.")
+        return [[list(shown), *zip(*shown.values(), strict=True)], " ".join(lines), *self.subgroup_blocks()]
+
+    def subgroup_blocks(self) -> list[Block]:
+        if not (rows := self.subgroups):
+            return []
+        header = ["metric", rows[0].column, "model", "rows tested", "estimate", f"{self.percent} interval"]
+        cells = [[r.metric, r.value, r.model, f"{r.rows:,}", number(r.estimate), interval_text(r)] for r in rows]
+        shown = [at for at in range(len(header)) if at != 2 or len({row.model for row in rows}) > 1]
+        meaning = (
+            "Each subgroup is scored by the fits above. Each interval holds by itself, so among many, one may miss."
+        )
+        if any(row.lower is None for row in rows):
+            meaning += " A dash marks too few rows, or too few of a class."
+        return [[[row[at] for at in shown] for row in [header, *cells]], meaning]
+
+
+class EvaluationManifest(RunManifest, frozen=True):
+    study: EvaluationStudy
+    summary: EvaluationSummary
+    resampled_metrics: list[str] = []  # the user's own whose error comes from resampling the stored predictions
+
+
+def _spread(metric: MetricSummary) -> str:
+    mean, sd = metric.resample_mean, metric.resample_sd
+    if mean is None or not sd or sd < 1e-8:
+        return number(mean) + ("" if sd is None else f" (+/- {number(sd)})")
+    places = max(decimals(sd, 1), decimals(mean, 2))
+    return f"{mean:,.{places}f} (+/- {sd:,.{places}f})"

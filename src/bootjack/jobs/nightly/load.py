@@ -1,0 +1,168 @@
+"""Planning a night: wait for the study's turn, read the data afresh, and hold them to the reference."""
+
+import sys
+from copy import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bootjack.errors import InputError, listing
+from bootjack.jobs.nightly.night import Check, Night
+from bootjack.jobs.nightly.study import NightlyStudy
+from bootjack.jobs.nightly.verdict import contenders, verdict
+from bootjack.pipeline.inputs import read_source
+from bootjack.pipeline.job import Job
+from bootjack.store.history import Row, nights_of, read_history, read_reference, write_night
+from bootjack.store.records import Manifest
+from bootjack.store.runs import find_run, manifests_of, read_manifest
+from bootjack.store.store import DamagedError, Store
+from bootjack.studies.commands import command_named
+from bootjack.studies.study import BaseStudy
+from bootjack.tables.schema import column_kinds, schema_changes
+from bootjack.targets.target import TARGETS
+
+_PINNED_KEYS = ("target", "group", "weight", "time", "drop", "keep")
+
+
+def take_turn(store: Store, study: str, due: datetime | None = None) -> bool:
+    """Waits until no other night of the study runs. False if one began after this was `due`, and so stands for it."""
+
+    def superseded() -> bool:
+        return due is not None and any(row["started"] >= due for row in read_history(store, study))
+
+    @cache
+    def announce() -> None:
+        print(f"Waiting for another night of {study} to end...", file=sys.stderr, flush=True)
+
+    return store.leases.take_turn(f"night of {study}", lambda: announce() or superseded()) and not superseded()
+
+
+def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: datetime | None = None) -> Job | None:
+    """None if the night is not needed, because a later one has been run."""
+    if not take_turn(store, nightly.name, due):
+        return None
+    started, history = datetime.now(UTC), read_history(store, nightly.name)
+    last = _last_night(store, history)
+    _check_name(nightly, last)
+    reference = None if set_reference else read_reference(store, nightly.name, started)
+    source = read_source(nightly.study if reference is None else _pinned(nightly.study, reference))
+    study, columns = source.study, column_kinds(source.table.drop(columns=source.study.drop))
+    if reference is not None:
+        _check_table(source.table, columns, study, reference)
+        screened = [note for note in reference.summary.notes if note.code in ("id-column", "constant-column")]
+        source = replace(source, notes=source.notes + screened, features=reference.summary.features)
+    job, defaults = command_named(study.command).load(source, store, store), []
+    if reference is not None:
+        for key in ("command", "task", "method"):
+            if (then := getattr(reference.summary, key)) != (now := getattr(job.summary, key)):
+                raise _differs(reference, f"the {key} was {then} and is now {now}")
+        had = {name for metrics in reference.summary.model_metrics().values() for name in metrics}
+        defaults = [name for name in TARGETS[job.summary.task].default_metrics if name in had and not study.metrics]
+    retried = last.summary.night if last is not None and _is_retry(store, last, job) else None
+    night = Night(
+        study=nightly.name,
+        file=str(nightly.file),
+        id=retried.id if retried else job.id,
+        started=started,
+        rules=nightly.rules,
+        columns=columns,
+        set_reference=set_reference or bool(retried and retried.set_reference),
+        default_metrics=defaults,
+    )
+    _check_rules(night, job)
+    return _as_night(job, night)
+
+
+def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Job:
+    found = find_run(store, run).summary
+    assert found.night is not None
+    take_turn(store, found.night.study)
+    job = command_named(found.command).reopen(store, run, overrides)
+    night = find_run(store, run).summary.night or found.night  # it may have moved on during the wait
+    # A night that has its verdict keeps it. Any other run made for it since is just a run.
+    judged = [
+        row for row in read_history(store, night.study) if (row["night"], row["status"]) == (night.id, "complete")
+    ]
+    return job.with_summary(night=None) if any(row["run"] != job.id for row in judged) else _as_night(job, night)
+
+
+def _as_night(job: Job, night: Night) -> Job:
+    if night.reference is None:  # these are its rows in the history until it is judged
+        checks = [Check(model=label, metric=name) for label, run in contenders(job).items() for name in run.metrics]
+        job, night = job.isolated(), replace(night, checks=checks)
+    return replace(job.with_summary(night=night), opening=(_listed,), closing=(*job.closing, verdict))
+
+
+def _listed(job: Job) -> Job:
+    write_night(job.store, job.summary)
+    return job
+
+
+def _last_night(store: Store, history: list[Row]) -> Manifest | None:
+    try:
+        return read_manifest(store, nights_of(history)[-1]["run"]) if history else None
+    except DamagedError:
+        return None
+
+
+def _is_retry(store: Store, last: Manifest, job: Job) -> bool:
+    """Whether the last night is unfinished, and was of the same data."""
+    if last.summary.night is None or last.summary.night.reference is not None:
+        return False
+    then = next(iter(manifests_of(store, last).values()))
+    now = next(iter(job.runs.values())).manifest
+    return (then.snapshot, then.new_snapshot) == (now.snapshot, now.new_snapshot)
+
+
+def _check_name(nightly: NightlyStudy, last: Manifest | None) -> None:
+    """Two files called study.yaml must not be judged against each other."""
+    night = None if last is None else last.summary.night
+    if (
+        night
+        and nightly.rules.name is None
+        and (other := Path(night.file)).exists()
+        and not other.samefile(nightly.file)
+    ):
+        raise InputError(f"The history {nightly.name!r} belongs to {other}; give this study a name under `nightly`.")
+
+
+def _pinned(study: BaseStudy, reference: Manifest) -> BaseStudy:
+    """What was inferred on the reference night is not inferred again."""
+    positive = None if reference.summary.positive is None else str(reference.summary.positive)
+    if study.positive not in (None, positive, reference.study.positive):
+        raise _differs(reference, f"the positive class was {positive!r} and is now {study.positive!r}")
+    pins: dict[str, Any] = {"task": study.task or reference.study.task, "positive": positive}
+    # Copies that turn up later are still kept together, or they would pass for a better night.
+    return replace(
+        study, **pins, duplicates="together" if reference.study.duplicates == "together" else study.duplicates
+    )
+
+
+def _check_table(table: pd.DataFrame, columns: dict[str, str], study: BaseStudy, reference: Manifest) -> None:
+    summary = reference.summary
+    assert summary.night is not None
+    for key in _PINNED_KEYS:
+        then, now = (getattr(own, key, None) for own in (reference.study, study))
+        if set(then) != set(now or []) if isinstance(then, list) else then != now:
+            raise _differs(reference, f"the study's {key} was {then!r} and is now {now!r}")
+    if changes := schema_changes(summary.night.columns, columns):
+        raise _differs(reference, listing(changes, 4))
+    if summary.positive is not None and (strangers := set(table[study.target].unique()) - set(summary.classes or [])):
+        raise _differs(reference, f"the target has the new label {listing(sorted(map(str, strangers)), 3)}")
+
+
+def _check_rules(night: Night, job: Job) -> None:
+    rules, metrics = night.rules, [name for run in job.runs.values() for name in run.metrics]
+    for name in [*rules.floors, *(rules.min_drop if isinstance(rules.min_drop, dict) else [])]:
+        if name not in metrics + night.default_metrics:
+            raise InputError(f"nightly names {name!r}, but the study's metrics are {listing(dict.fromkeys(metrics))}.")
+
+
+def _differs(reference: Manifest, how: str) -> InputError:
+    return InputError(
+        f"Tonight cannot be compared with the reference run {reference.summary.run}: {how}; "
+        "mend that, or start anew with --set-reference."
+    )

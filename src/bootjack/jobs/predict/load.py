@@ -1,0 +1,121 @@
+"""Planning a prediction: the training table as for an evaluation, and the new rows beside it."""
+
+from copy import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bootjack.ensembles.calibration import check_enough_groups
+from bootjack.errors import InputError
+from bootjack.jobs.predict.blocks import BlockFitter
+from bootjack.jobs.predict.run import PredictionRun
+from bootjack.jobs.predict.study import PredictionStudy
+from bootjack.jobs.predict.summary import PredictionManifest
+from bootjack.limits import MAX_RESAMPLES
+from bootjack.methods.bootstrap import OutOfBag
+from bootjack.metrics.choice import checked_metrics
+from bootjack.metrics.registry import METRICS
+from bootjack.models.parts import is_forest
+from bootjack.models.resolve import takes_plain_numbers
+from bootjack.pipeline.inputs import Inputs, Source
+from bootjack.pipeline.load import held_manifest, stored_inputs, stored_table
+from bootjack.pipeline.plan import new_manifest, resamples_path, resume
+from bootjack.resampling.seeds import holdout_generator
+from bootjack.store.snapshots import keep_snapshot
+from bootjack.store.store import Store
+from bootjack.tables import new_rows
+from bootjack.tables.checks.features import refuse_huge_numbers
+from bootjack.tables.dataset import fingerprint
+from bootjack.tables.reading.sources import read_table
+
+_DEFAULT_TREES, _DEFAULT_MODELS = 500, 100
+
+
+def load(source: Source, store: Store, keeper: Store) -> PredictionRun:
+    study, table, whole = source.study, source.table, source.inputs()
+    if study.new is None:
+        table, new = _hold_out(table, study, whole.dataset.groups)
+    features, notes = whole.dataset.features, []
+    training = replace(source, study=whole.study, table=table, features=features).kept_in(keeper)
+    inputs, pinned = training.inputs(), source.written.pinned(training.table[[*features, study.target]])
+    if study.new is not None:
+        new, of_file, _ = read_table(study.new, study, pinned)
+        new, notes = new.reset_index(drop=True), [replace(n, message=f"New rows: {n.message}") for n in of_file]
+    new = new_rows.matched(new, pinned, study.target)
+    refuse_huge_numbers(new if takes_plain_numbers(inputs.model) else new.filter([study.target]))
+    notes += new_rows.unseen_category_notes(new[features], pinned)
+    notes = [*source.notes, *notes, *whole.notes[len(source.notes) :]]
+    return _plan(replace(inputs, notes=notes), store, *keep_snapshot(keeper, new))
+
+
+def reopen(store: Store, run: str, overrides: dict[str, Any]) -> PredictionRun:
+    earlier = held_manifest(store, run)
+    inputs = stored_inputs(store, earlier, overrides)
+    new = stored_table(store, earlier.new_snapshot, inputs.study)
+    return resume(_plan(inputs, store, earlier.new_snapshot, new), earlier)
+
+
+def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) -> PredictionRun:
+    study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
+    features = new_rows.with_shared_categories(dataset.X, new)
+    fitter = BlockFitter(inputs.model, dataset.X, target, features, dataset.groups)
+    wanted = inputs.metrics or {name: METRICS[name] for name in target.losses}
+    metrics = checked_metrics(wanted, target, target.outputs({"predict_proba"}))
+    draws = OutOfBag(dataset.units, _member_count(inputs), dataset.groups)
+    if study.variance == "auto":
+        check_enough_groups(dataset.groups)
+    manifest, own_modules = new_manifest(
+        PredictionManifest,
+        replace(inputs, study=replace(study, resamples=draws.count)),
+        store,
+        fitter.estimator,
+        draws,
+        {"the new rows": fingerprint(features.reset_index(drop=True))},
+        method=study.variance,
+        members="trees" if fitter.of_trees else "models",
+        params=study.params,
+        new_rows=len(new),
+        out=study.out,
+    )
+    path = resamples_path(draws, study.seed, dataset.rows, fitter.bagger.chances(np.arange(dataset.rows)))
+    manifest = replace(manifest, new_snapshot=new_snapshot, resamples=path)
+    return PredictionRun(
+        store=store,
+        manifest=manifest,
+        dataset=dataset,
+        metrics=metrics,
+        fitter=fitter,
+        own_modules=own_modules,
+        new=new,
+    )
+
+
+def _member_count(inputs: Inputs) -> int:
+    study, estimator = inputs.study, inputs.model.estimator
+    if not is_forest(estimator):
+        return study.resamples or _DEFAULT_MODELS
+    trees = estimator.n_estimators
+    if "n_estimators" in study.params and study.resamples not in (None, trees):
+        raise InputError(f"n_estimators is {trees} but resamples is {study.resamples}; both are the number of trees.")
+    if study.resamples or (inputs.model.named and "n_estimators" not in study.params):
+        return study.resamples or _DEFAULT_TREES
+    if not isinstance(trees, int) or not 2 <= trees <= MAX_RESAMPLES:
+        raise InputError(f"n_estimators must be a whole number from 2 to {MAX_RESAMPLES:,}, not {trees!r}.")
+    return trees
+
+
+def _hold_out(
+    table: pd.DataFrame, study: PredictionStudy, groups: np.ndarray | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Training and new rows. The new ones are indexed by their position in `table`."""
+    table = table.reset_index(drop=True)
+    unit_of = np.arange(len(table)) if groups is None else groups
+    units, share = int(unit_of.max()) + 1, study.holdout or 0
+    count = max(1, round(share * units if share < 1 else share))
+    if count >= units:
+        raise InputError(
+            f"Holding out {count:,} of {units:,} {'groups' if study.group else 'rows'} leaves none to fit."
+        )
+    is_new = holdout_generator(study.seed).permutation(units)[unit_of] < count
+    return table[~is_new].reset_index(drop=True), table[is_new]

@@ -1,0 +1,67 @@
+"""The keys of a prediction."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from bootjack.errors import InputError
+from bootjack.limits import MAX_RESAMPLES
+from bootjack.studies.study import MODEL_NAMES, OneModelStudy
+from bootjack.studies.yaml_text import parameter
+
+
+class PredictionStudy(OneModelStudy):
+    """What to predict, with a standard error for each row."""
+
+    command, alternatives = "predict", (*OneModelStudy.alternatives, {"new", "holdout"})
+    source_keys, output_keys = ("data", "new"), ("out", "report")
+
+    model: str = Field("random-forest", description=f"A forest, or any other model to bag: {MODEL_NAMES}")
+    resamples: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description="Default: 500 trees, or 100 other models.")
+    new: str | None = Field(
+        None, description="The rows to predict, given like the table. If they have the target too, they are scored."
+    )
+    holdout: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="In place of new: a share, or number, of the table's own rows."
+    )
+    out: str | None = Field(None, description="The .csv or .parquet file to write.")
+    variance: Literal["auto", "ij", "ij-u", "j", "j-u", "mean-u"] = Field(
+        "auto", description="How the variance is estimated. auto is never negative."
+    )
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
+        default_factory=dict, max_length=1, description="One parameter, and the values to make a run for."
+    )
+
+    @classmethod
+    def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+        if "sweep" in flags:
+            name, _, values = flags["sweep"].partition("=")
+            flags = flags | {"sweep": {name.strip(): [parameter(f"{name}={v}")[1] for v in values.split(",") if v]}}
+        return super().with_flags(settings, flags, params)
+
+    def expanded(self) -> list[Self]:
+        """A study for each value of the sweep, each with output files of its own."""
+        studies = []
+        for name, values in self.sweep.items():
+            for value in values:
+                label = re.sub(r"[^\w.=-]+", "_", f"{name}={value}")
+                paths = {key: Path(file) for key in self.output_keys if (file := getattr(self, key)) is not None}
+                files = {key: str(path.with_stem(f"{path.stem}-{label}")) for key, path in paths.items()}
+                studies.append(self.model_copy(update={"params": self.params | {name: value}, "sweep": {}, **files}))
+        return studies or [self]
+
+    def check(self) -> None:
+        if (self.new is None) == (self.holdout is None):
+            raise InputError(
+                "Give the rows to predict with --new FILE, or set some aside with --holdout, but not both."
+            )
+        if self.out is None:
+            return
+        out = Path(self.out)
+        if out.suffix.lower() not in {".csv", ".parquet"} or out.is_dir():
+            raise InputError(f"--out must be a file that ends in .csv or .parquet, not {out.name!r}.")
+        inputs = [path for path in map(Path, self.sources()) if path.exists()]
+        if any(out.is_relative_to(path) or (out.exists() and out.samefile(path)) for path in inputs):
+            raise InputError(f"--out would overwrite the input {out}; choose another name.")

@@ -1,0 +1,1 @@
+"""The resampling methods, a file for each."""

@@ -1,0 +1,82 @@
+"""One model's held-out predictions, turned by a method into evidence and intervals for each metric."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from bootjack.methods.method import Method, Withheld
+from bootjack.metrics.cases import Cases
+from bootjack.metrics.evidence import Evidence, Fits
+from bootjack.metrics.metric import Metric
+from bootjack.metrics.scoreboard import Scoreboard
+from bootjack.statistics.intervals import StandardError
+from bootjack.targets.target import Target
+
+# Below these, no method's interval held in the coverage study.
+_FEWEST_UNITS, _FEWEST_EVENTS = 15, 5
+
+
+class Assessment:
+    """`counts` are how often each fit trained on each row. If the fits predict only some rows, those are `scope`."""
+
+    def __init__(
+        self,
+        metrics: Mapping[str, Metric],
+        target: Target,
+        method: Method,
+        fits: Fits,
+        counts: Iterable[np.ndarray] = (),
+        scope: np.ndarray | None = None,
+    ) -> None:
+        self.metrics, self.method = metrics, method
+        self.board = Scoreboard(metrics, target, fits(), method.groups, method.pools_pairs)
+        self.cases = Cases(self.board, np.arange(len(target.truth)) if scope is None else scope)
+        self.evidence = method.evidence(self.cases, fits, counts)
+
+    def interval(self, name: str, level: float) -> tuple[float, float] | Withheld:
+        metric, found = self.metrics[name], self.evidence[name]
+        if isinstance(error := self._error(name, found), Withheld):
+            return error
+        ends = self.method.ends(metric, found.estimate, error, level, self.cases.trials(metric))
+        if isinstance(ends, Withheld):
+            return ends
+        lower, upper = np.clip(ends, *metric.bounds)
+        if metric.worst_loss:
+            upper = found.estimate + np.hypot(upper - found.estimate, self.cases.unseen_blunder(metric))
+        if lower == upper:
+            return Withheld("no-spread", "every held-out loss was the same, which says nothing of how far it may vary")
+        return float(lower), float(upper)
+
+    def paired(self, other: Assessment, name: str, is_same_model: bool) -> tuple[float, StandardError | None]:
+        """This model's estimate less another's on the same resamples, and its error if one can be given."""
+        metric, gap = self.metrics[name], self.evidence[name] - other.evidence[name]
+        # What rules out an interval, or widens it, can lie with either model.
+        own, theirs = self._error(name, gap), other._error(name, gap)
+        if isinstance(own, Withheld) or isinstance(theirs, Withheld):
+            return gap.estimate, None
+        error, span = max(own, theirs), metric.bounds[1] - metric.bounds[0]
+        spread = error.value if gap.influence is None else np.abs(gap.influence).max()
+        if spread < 1e-12 and np.isfinite(span) and not is_same_model:
+            # Two models that never disagreed may yet; this gives about the rule of three.
+            error = error._replace(value=max(error.value, 2 * span / self.cases.trials(metric)))
+        return gap.estimate, error
+
+    def _error(self, name: str, evidence: Evidence) -> StandardError | Withheld:
+        metric, method, cases = self.metrics[name], self.method, self.cases
+        if withheld := method.withheld():
+            return withheld
+        if cases.count() < _FEWEST_UNITS:
+            return Withheld("too-few-units", f"it needs at least {_FEWEST_UNITS} {cases.name}")
+        if cases.events(metric) < _FEWEST_EVENTS:
+            return Withheld("too-few-events", f"it needs at least {_FEWEST_EVENTS} {cases.name} of the rarer class")
+        if cases.calls(metric) < _FEWEST_EVENTS:
+            return Withheld("too-few-events", f"the model must call at least {_FEWEST_EVENTS} {cases.name} positive")
+        if not evidence.is_pooled and (reason := method.coarseness(metric, cases)):
+            return Withheld("small-test-sets", reason)
+        if not np.isfinite(evidence.estimate) or (error := method.standard_error(metric, evidence)) is None:
+            return Withheld("no-interval", "too few resamples gave it a score")
+        if evidence.replicates is not None:  # which cannot show how few rows the variance hangs on
+            return error._replace(degrees=min(error.degrees, cases.count() / 3))
+        if evidence.influence is None:
+            return error
+        return error._replace(value=float(np.sqrt(error.value**2 + cases.unseen_variance(metric))))

@@ -1,0 +1,1 @@
+"""The metrics, and the evidence that held-out predictions give about each."""

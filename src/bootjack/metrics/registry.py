@@ -1,0 +1,63 @@
+"""The metrics, an entry each. Each equals scikit-learn's."""
+
+from collections.abc import Callable
+from functools import partial
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from bootjack.metrics import combining, parts
+from bootjack.metrics.combining import Combine, combined
+from bootjack.metrics.metric import Metric, Parts, RowMetric, Score
+from bootjack.statistics import ranking
+from bootjack.targets.predictions import Predictions
+from bootjack.targets.target import Target
+
+
+def _of_rows(own: Parts, by_chance: Parts, combine: Combine, **traits: Any) -> RowMetric:
+    """From what each row contributes, what it would by chance, and how those combine. That gives its influence too."""
+
+    def score(of_rows: Parts) -> Score:
+        return lambda held, target: combined(combine, of_rows(held, target), held.rows, target).value
+
+    return RowMetric(score=score(own), by_chance=score(by_chance), parts=own, combine=combine, pooling="rows", **traits)
+
+
+def _one_against_rest(score: Callable[..., float], held: Predictions, target: Target) -> float:
+    truth, weights = target.truth[held.rows], target.weights_of(held.rows)
+    return float(np.mean([score(truth == k, held.scores(k), weights) for k in target.ranked_classes]))
+
+
+def _prevalence(held: Predictions, target: Target) -> float:
+    is_ranked = target.truth[held.rows, None] == target.ranked_classes
+    return float(np.average(is_ranked, axis=0, weights=target.weights_of(held.rows)).mean())
+
+
+_of_hits = partial(_of_rows, parts.correct, parts.correct_by_chance, kind="classification")
+_of_votes = partial(_of_rows, parts.votes, parts.votes_by_chance, kind="classification", by_class=True)
+_of_probabilities = partial(_of_rows, combine=combining.mean, kind="classification", needs="probabilities", better=-1)
+_of_errors = partial(_of_rows, kind="regression", bounds=(0.0, inf), better=-1)
+_of_squares = partial(_of_errors, parts.squared_error, parts.squared_error_by_chance)
+_of_ranks = partial(Metric, kind="classification", needs="scores", by_class=True)
+
+METRICS: frozendict[str, Metric] = frozendict(
+    accuracy=_of_hits(combining.mean),
+    error=_of_hits(combining.one_less_mean, better=-1),
+    balanced_accuracy=_of_hits(combining.balanced_accuracy, by_class=True),
+    precision=_of_votes(partial(combining.class_ratio, 0), of_calls=True),
+    recall=_of_votes(partial(combining.class_ratio, 1)),
+    f1=_of_votes(partial(combining.class_ratio, 0.5)),
+    roc_auc=_of_ranks(score=partial(_one_against_rest, ranking.roc_auc), by_chance=lambda *_: 0.5, pooling="pairs"),
+    average_precision=_of_ranks(
+        score=partial(_one_against_rest, ranking.average_precision), by_chance=_prevalence, pooling="passes"
+    ),
+    log_loss=_of_probabilities(
+        parts.log_loss, parts.log_loss_by_chance, bounds=(0.0, inf), worst_loss=parts.WORST_LOG_LOSS
+    ),
+    brier=_of_probabilities(parts.brier, parts.brier_by_chance, bounds=(0.0, 2.0), binary_bounds=(0.0, 1.0)),
+    rmse=_of_squares(combining.root_mean, power=2),
+    mse=_of_squares(combining.mean),
+    mae=_of_errors(parts.absolute_error, parts.absolute_error_by_chance, combining.mean),
+    r2=_of_squares(combining.r2, bounds=(-inf, 1.0), better=1),
+)

@@ -1,0 +1,1 @@
+"""The stages that jobs share, and the one chain through them."""

@@ -1,0 +1,137 @@
+"""The checked data, model and metrics that a run is planned from."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from bootjack.errors import InputError
+from bootjack.metrics.choice import find_metrics, implied_kind
+from bootjack.metrics.registry import Metric
+from bootjack.models.named import NAMED
+from bootjack.models.objectives import kind_of_objective
+from bootjack.models.resolve import Model, named_model, own_model, takes_plain_numbers
+from bootjack.notes import Note
+from bootjack.resampling.groups import number_groups
+from bootjack.store.snapshots import keep_snapshot
+from bootjack.store.store import Store
+from bootjack.studies.study import GENERATED_TARGET, BaseStudy, Generator, OneModelStudy
+from bootjack.tables.checks.columns import choose_features
+from bootjack.tables.checks.duplicates import groups_with_copies
+from bootjack.tables.checks.features import refuse_huge_numbers, refuse_only_free_text
+from bootjack.tables.checks.row_roles import checked_weights, time_order
+from bootjack.tables.checks.rows import usable_rows
+from bootjack.tables.checks.subjects import refuse_repeated_subjects
+from bootjack.tables.checks.warning_signs import warning_signs
+from bootjack.tables.dataset import Dataset, as_features
+from bootjack.tables.formats import TableFormat
+from bootjack.tables.names import with_exact_names
+from bootjack.tables.reading.sources import read_table
+from bootjack.targets.inference import make_target
+
+
+@dataclass(frozen=True)
+class Inputs:
+    study: Any  # the command's own kind, of one model
+    dataset: Dataset
+    model: Model
+    metrics: dict[str, Metric]
+    notes: list[Note]
+    snapshot: str | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A study, with its table less the rows that have no target."""
+
+    study: Any  # the command's own kind
+    table: pd.DataFrame
+    notes: list[Note]
+    written: TableFormat
+    features: list[str] | None = None  # chosen from the table unless given
+    snapshot: str | None = None
+
+    def kept_in(self, store: Store) -> Source:
+        if self.snapshot is not None:
+            return self
+        snapshot, table = keep_snapshot(store, self.table)
+        return replace(self, table=table, snapshot=snapshot)
+
+    def inputs(self) -> Inputs:
+        inputs = study_inputs(self.study, self.table, self.features)
+        return replace(inputs, notes=self.notes + inputs.notes, snapshot=self.snapshot)
+
+
+def read_source(study: BaseStudy) -> Source:
+    study.check()
+    if isinstance(study.data, Generator):
+        task = study.task or study.data.generator.removeprefix("make_")
+        study = study.model_copy(update={"target": study.target or GENERATED_TARGET, "task": task})
+    table, notes, written = read_table(study.data, study)
+    study = with_exact_names(study, table)
+    table, row_notes = usable_rows(table, study)
+    return Source(study, table, notes + row_notes, written)
+
+
+def study_inputs(study: OneModelStudy, table: pd.DataFrame, features: list[str] | None) -> Inputs:
+    """`features` are chosen from the table unless given, and only then is it checked for repeated subjects."""
+    model, metrics = given_model(study.model, study), find_metrics(study.metrics, study.python_path)
+    notes: list[Note] = []
+    if is_new := features is None:
+        features, notes = choose_features(table, study, screen=model is None or not model.is_pipeline)
+    roles = {role: table[name] for role, name in study.roles().items()}
+    inputs = checked_inputs(study, as_features(table[features]), table[study.target], roles, model, metrics)
+    if is_new:
+        check_subjects(
+            inputs,
+            table.drop(columns=[study.target, *study.roles().values()]),
+            lambda name: f"pass --group {shlex.quote(name)}, or --no-group if the rows are independent",
+        )
+    return replace(inputs, notes=notes + inputs.notes)
+
+
+def check_subjects(inputs: Inputs, columns: pd.DataFrame, advice: Callable[[str], str]) -> None:
+    """With a time column, the later rows of a known subject are what is to be predicted."""
+    if not inputs.study.no_group and not inputs.study.roles().keys() & {"group", "time"}:
+        refuse_repeated_subjects(columns, inputs.dataset.X, pd.Series(inputs.dataset.target.truth), advice)
+
+
+def given_model(source: Any, study: OneModelStudy) -> Model | None:
+    """None for a named model, which can only be built once the task is known."""
+    if isinstance(source, str) and source in NAMED:
+        return None
+    return own_model(source, study.params, study.python_path, study.refit)
+
+
+def checked_inputs(
+    study: OneModelStudy,
+    X: Any,
+    y: Any,
+    roles: Mapping[str, Any],
+    model: Model | None,
+    metrics: dict[str, Metric],
+) -> Inputs:
+    suited = model.kind if model else kind_of_objective(study.params)
+    if study.task and suited not in (None, study.task):
+        raise InputError(f"The task is {study.task}, but {study.model} is set up for {suited}.")
+    kind = study.task or suited
+    target, notes = make_target(y, str(study.target), kind, implied_kind(metrics), study.positive)
+    if len(target.truth) != X.shape[0]:
+        raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(target.truth):,}.")
+    checks = {"group": number_groups, "weight": checked_weights, "time": time_order}
+    checked = {role: checks[role](values, X.shape[0]) for role, values in roles.items()}
+    refuse_huge_numbers(pd.DataFrame({study.target: target.truth, "weight": checked.get("weight")}, copy=False))
+    if takes_plain_numbers(model):
+        refuse_huge_numbers(X)
+        refuse_only_free_text(X)
+    copies: list[Note]
+    groups, copies = checked.get("group"), []
+    if study.duplicates != "apart" and "time" not in checked:
+        groups, copies = groups_with_copies(X, target, groups, forced=study.duplicates == "together")
+    study = study.model_copy(update={"duplicates": "together" if copies else "apart"})
+    dataset = Dataset(X, replace(target, weights=checked.get("weight")), groups, checked.get("time"))
+    notes += [*copies, *warning_signs(dataset)]
+    model = model or named_model(study.model, target.kind, study.params)
+    return Inputs(study, dataset, model, metrics, notes)

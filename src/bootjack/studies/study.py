@@ -1,0 +1,184 @@
+"""The keys that every study has. Each command adds its own."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from bootjack.errors import InputError, unknown
+
+GeneratorName = Literal["make_classification", "make_regression"]
+
+GENERATED_TARGET = "target"
+BASELINE = "baseline"
+MODEL_NAMES = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, or package.module:Name."
+_FIRST_KEYS = ["data", "target", "new", "holdout", "out", "model", "models", "params", "metrics", "group", "method"]
+
+
+class Generator(BaseModel):
+    """A synthetic table from scikit-learn."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    generator: GeneratorName = Field(description="The scikit-learn function that makes the table.")
+    params: dict[str, Any] = Field(default_factory=dict, description="Its arguments, such as n_samples.")
+
+
+def in_order(keys: Mapping[str, Any]) -> list[str]:
+    return list(dict.fromkeys([*(key for key in _FIRST_KEYS if key in keys), *keys]))
+
+
+def _as_form(schema: dict[str, Any]) -> None:
+    """Lays out the Prefect UI's form: first things first, and an empty box rather than a None to click away."""
+    fields = schema["properties"]
+    for position, name in enumerate(in_order(fields)):
+        fields[name]["position"] = position
+        if fields[name].get("default", True) is None:
+            del fields[name]["default"]
+
+
+class BaseStudy(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, json_schema_extra=_as_form)
+
+    command: ClassVar[str]
+    alternatives: ClassVar[tuple[set[str], ...]] = ({"group", "no_group"},)  # a flag for one replaces them all
+    source_keys: ClassVar[tuple[str, ...]] = ("data",)
+    output_keys: ClassVar[tuple[str, ...]] = ("report",)
+
+    data: str | Generator = Field(
+        description="The table: a file's path, an s3:// address, or package.module:function returning a DataFrame."
+    )
+    target: str | None = Field(
+        None, description="The column to predict, by name or position. Needed unless the data are generated."
+    )
+    task: Literal["classification", "regression"] | None = Field(
+        None, description="Whether the target is a class or a number. Inferred when left empty."
+    )
+    positive: str | None = Field(None, description="The positive class. Default: the last in sorted order.")
+    metrics: list[str] = Field(
+        default_factory=list,
+        description="Such as accuracy, roc_auc, log_loss, rmse, or package.module:function. Default: by task.",
+    )
+    level: float = Field(0.95, gt=0, lt=1, description="The confidence level of intervals.")
+    group: str | None = Field(None, description="A column whose rows stay together, such as a patient ID.")
+    no_group: bool = Field(False, description="Treat rows as independent, though a column looks like a subject's ID.")
+    duplicates: Literal["auto", "together", "apart"] = Field(
+        "auto", description="Whether equal rows stay on one side of a split. auto: if they are too many for chance."
+    )
+    drop: list[str] = Field(default_factory=list, description="Columns that are not features.")
+    keep: list[str] = Field(default_factory=list, description="Columns to use as they are, though they look like IDs.")
+    header: int | None = Field(
+        None, ge=0, description="The line that has the column names; 0 for none. Default: found."
+    )
+    sheet: str | None = Field(None, description="The workbook's sheet. Default: the one that has the target.")
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="Needed only if numbers such as 1,234 leave it open."
+    )
+    dates: Literal["day-first", "month-first", "year-first"] | None = Field(
+        None, description="Needed only if dates such as 01/02/2024 leave it open."
+    )
+    report: str | None = Field(None, description="An .html file to write the report to.")
+    seed: int = Field(0, ge=0, lt=2**32, description="Fixes the resamples and the model's randomness.")
+    jobs: int = Field(-1, description="Fits that run side by side; -1 uses every core.")
+    batch_size: int | None = Field(None, ge=1, description="Resamples per Prefect task. Default: by speed.")
+    timeout: float | None = Field(None, gt=0, le=1e6, description="Seconds after which a fit is stopped, and fails.")
+    dask: str | None = Field(None, description="A Dask scheduler to run the fits, such as tcp://host:8786, or off.")
+    store: str | None = Field(None, description="A folder or s3:// address. Default: BOOTJACK_STORE or .bootjack.")
+    refresh: bool = Field(False, description="Fit again even where the store has the fit.")
+    refit: bool = Field(False, description="Train copies of the model anew, though it is already fitted.")
+    python_path: list[str] = Field(
+        default_factory=list, description="Folders that hold your own model, loader or metric modules."
+    )
+
+    def roles(self) -> dict[str, str]:
+        """Role -> column, for the columns that describe rows but are not features."""
+        return {} if self.group is None else {"group": self.group}
+
+    def sources(self) -> list[str]:
+        """The files, addresses and loaders that it reads."""
+        return [source for key in self.source_keys if isinstance(source := getattr(self, key), str)]
+
+    def expanded(self) -> list[Self]:
+        """The studies to make a job for."""
+        return [self]
+
+    def check(self) -> None:
+        """Refuses keys that cannot go together, once they are all known."""
+
+    @classmethod
+    def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+        """A study file's settings, overridden by the flags and the values of --param."""
+        replaced = {key for keys in cls.alternatives if keys & flags.keys() for key in keys}
+        return {key: value for key, value in settings.items() if key not in replaced} | flags
+
+    @field_validator("metrics", "drop", "keep", "python_path", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str | int) else value
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _label_as_text(cls, value: Any) -> str | None:
+        return None if value is None else str(value)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_is_not_given(cls, given: Any) -> Any:
+        return {key: v for key, v in given.items() if not isinstance(v, str) or v} if isinstance(given, dict) else given
+
+    @field_validator("dask")
+    @classmethod
+    def _off_is_none(cls, value: str | None) -> str | None:
+        return None if value == "off" else value
+
+    @field_validator("jobs")
+    @classmethod
+    def _some_jobs(cls, value: int) -> int:
+        if value == 0:
+            raise ValueError("use a positive number, or -1 for every core")
+        return value
+
+
+class OneModelStudy(BaseStudy):
+    model: str = Field("xgboost", description=MODEL_NAMES)
+    params: dict[str, Any] = Field(
+        default_factory=dict, description='Its parameters as JSON, such as {"max_depth": 3}.'
+    )
+
+    @classmethod
+    def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+        return super().with_flags(settings, flags | {"params": settings.get("params", {}) | params}, params)
+
+
+def build_study[S: BaseStudy](kind: type[S], settings: Mapping[str, Any]) -> S:
+    """A validated study; a setting of None takes its default."""
+    settings = {key: value for key, value in settings.items() if value is not None}
+    data = settings.get("data")
+    if isinstance(data, Mapping):
+        settings["data"] = validated(Generator, data)
+    elif data in get_args(GeneratorName):
+        settings["data"] = validated(Generator, {"generator": data})
+    return validated(kind, settings)
+
+
+def validated(model: type[BaseModel], settings: Mapping[str, Any]) -> Any:
+    for key in settings:
+        if key not in model.model_fields:
+            raise unknown("study key", key, model.model_fields)
+    try:
+        return model.model_validate(settings)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = str(problem["loc"][-1 if problem["type"] == "missing" else 0])
+        if problem["type"] == "missing":
+            raise InputError(f"The study does not give {key!r}.") from None
+        if problem["type"] == "literal_error":
+            raise unknown(key, problem["input"], _choices(model.model_fields[key].annotation)) from None
+        rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        raise InputError(f"{problem['input']!r} is not a valid {key!r}: {rule}.") from None
+
+
+def _choices(annotation: Any) -> list[str]:
+    if isinstance(annotation, str):
+        return [annotation]
+    return [choice for part in get_args(annotation) for choice in _choices(part)]

@@ -1,1 +1,0 @@
-"""Runs in words and short tables, for a terminal or a Python prompt."""
