@@ -15,13 +15,12 @@ from joblib import Parallel, delayed
 from sklearn import config_context
 from timing import print_header, print_row
 
+from bootjack.jobs.compare.differences import differences
+from bootjack.methods.assessment import Assessment
+from bootjack.methods.repeated_kfold import RepeatedKFold
 from bootjack.metrics.registry import METRICS
 from bootjack.models.fitting import Fitter
 from bootjack.models.resolve import Model
-from bootjack.resampling.schemes import draw
-from bootjack.stages.compare import CANNOT_TELL, differences
-from bootjack.statistics.assessment import Assessment
-from bootjack.statistics.standard_errors import Design
 
 ROWS, NAMES = 200, ["accuracy", "roc_auc", "log_loss"]
 
@@ -30,15 +29,15 @@ def called_different(model, second_effect, seed):
     generator = np.random.default_rng([round(100 * second_effect), seed])
     X = generator.normal(size=(ROWS, 6))
     target = target_of((generator.logistic(size=ROWS) < 1.2 * X[:, 0] + second_effect * X[:, 3]).astype(int))
-    resamples = list(draw("repeated-kfold", 30, seed, ROWS, None))
-    design = Design("repeated-kfold", ROWS, None, ROWS / 10, np.arange(30))
+    design = RepeatedKFold(ROWS, 30)
+    resamples = list(design.resamples(seed))
     assessments = {}
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for label, features in {"a": X[:, :3], "b": X[:, 3:]}.items():
             fitter = Fitter(Model(MODELS[model][0]), features, target)
-            fits = [(fitter(resample, k), None) for k, resample in enumerate(resamples)]
+            fits = [fitter(resample, k) for k, resample in enumerate(resamples)]
             assessments[label] = Assessment({name: METRICS[name] for name in NAMES}, target, design, fits.copy)
-    return [row.verdict != CANNOT_TELL for row in differences(assessments, 0.95, {"a": 0, "b": 1})]
+    return [leader is not None for _, leader in differences(assessments, 0.95, {"a": 0, "b": 1})]
 
 
 def main(replications):

@@ -10,11 +10,11 @@ from coverage_problems import CHOSEN_ON, CONFIRMED_ON, EXTENDED_TO, MODELS, PROB
 from joblib import Parallel, delayed
 from sklearn import config_context, metrics
 
+from bootjack.methods.registry import METHODS
 from bootjack.models.fitting import Fitter
 from bootjack.models.resolve import Model
-from bootjack.resampling.schemes import draw, halving_plan
 from bootjack.resampling.seeds import model_seed
-from bootjack.targets.target import Target
+from bootjack.targets.target import Binary, Multiclass, Target
 
 FOLDER = Path("build/coverage")
 REPLICATIONS, CHUNK, FRESH_ROWS = 400, 20, 20_000
@@ -26,7 +26,8 @@ def chunk_path(setting, start):
 
 def target_of(problem, X, y, fresh_y):
     classes = np.array([]) if y.dtype.kind == "f" else np.unique(fresh_y)
-    return Target(y, y, classes, 1 if len(classes) == 2 else None, weights_of(problem, X))
+    kind = Multiclass if len(classes) > 2 else Binary if len(classes) else Target
+    return kind(y, y, classes, 1 if len(classes) == 2 else None, weights_of(problem, X))
 
 
 def table(setting, replication):
@@ -72,9 +73,10 @@ def replicate(setting, replication):
     if setting not in CONFIRMED_ON:
         counts |= {"bootstrap": 100} | ({"jackknife": units} if rows <= 200 and setting in CHOSEN_ON else {})
     if setting[3]:
-        halvings, splits = halving_plan(units)
-        counts["conservative-z"] = splits * (1 + 2 * halvings)
-    resamples = {method: list(draw(method, count, replication, rows, groups)) for method, count in counts.items()}
+        counts["conservative-z"] = METHODS["conservative-z"](units, 0).planned(None).count
+    resamples = {
+        method: list(METHODS[method](units, count, groups).resamples(replication)) for method, count in counts.items()
+    }
     seeds = [model_seed(replication, k) for k in range(max(counts.values()))]
     fits = {method: list(map(fitter, drawn, seeds, strict=False)) for method, drawn in resamples.items()}
 

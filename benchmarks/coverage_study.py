@@ -14,11 +14,11 @@ from joblib import Parallel, delayed
 from scipy.stats import binom
 from timing import print_header, print_row
 
+from bootjack.methods.assessment import Assessment
+from bootjack.methods.method import Withheld
+from bootjack.methods.registry import METHODS
 from bootjack.metrics.registry import METRICS
-from bootjack.resampling.schemes import draw, halving_plan, test_units
-from bootjack.statistics.assessment import Assessment, Withheld
 from bootjack.statistics.intervals import symmetric
-from bootjack.statistics.standard_errors import Design, standard_error
 
 LEVEL, AUTO = 0.95, "repeated-kfold"
 FLOORS = {AUTO: 0.92, "kfold": 0.9, "jackknife": 0.9, "subsample": 0.9, "conservative-z": 0.9, "bootstrap": 0.9}
@@ -31,15 +31,12 @@ def assessments(setting, replication, stored):
     found = {}
     # The first repeat of auto is plain k-fold.
     for method, fits in (stored["fits"] | {"kfold": stored["fits"][AUTO][:10]}).items():
-        truth, counts = stored["truth"], [None] * len(fits)
+        truth, design = stored["truth"], METHODS[method](units, len(fits), groups)
+        counts = (resample.counts() for resample in design.resamples(replication))
         if method == "bootstrap":
             truth = {name: np.mean([each[name] for each in stored["bootstrap truths"]]) for name in truth}
-            counts = [resample.counts for resample in draw(method, len(fits), replication, len(y), groups)]
         metrics = {name: METRICS[name] for name in truth if (method, name) != ("jackknife", "roc_auc")}
-        tested = test_units(method, len(fits), units)
-        design = Design(method, units, groups, tested, np.arange(len(fits)), halving_plan(units)[1])
-        pairs = list(zip(fits, counts, strict=True))
-        found[method] = Assessment(metrics, target_of(setting[0], X, y, fresh_y), design, pairs.copy), truth
+        found[method] = Assessment(metrics, target_of(setting[0], X, y, fresh_y), design, fits.copy, counts), truth
     return found
 
 
@@ -52,7 +49,7 @@ def judge(found):
             held = (np.nan, np.nan) if isinstance(ends, Withheld) else (ends[0] <= truth[name] <= ends[1], np.ptp(ends))
             verdicts[method, name] = held
             if method == "subsample":  # the yardstick for width: corrected t as published, never withheld
-                error = standard_error(evidence, assessment.design)
+                error = assessment.method.standard_error(METRICS[name], evidence)
                 ends = (
                     np.clip(symmetric(evidence.estimate, error, LEVEL), *METRICS[name].bounds)
                     if error

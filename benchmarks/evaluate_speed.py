@@ -49,7 +49,7 @@ def fit_all(model, X, y, trains):
 
 
 def peer_model(name, y, params):
-    model = named_estimator(name, regression=y.dtype.kind == "f").set_params(**params or {})
+    model = named_estimator(name, "regression" if y.dtype.kind == "f" else "classification").set_params(**params or {})
     return make_pipeline(StandardScaler(), model) if name == "linear" else model
 
 

@@ -46,7 +46,7 @@ def verdicts(seed, rows, of_classes, model):
         for spoilt in [0] * (1 + NIGHTS_PER_REFERENCE) + [0.2]:
             table(generator, rows, of_classes, spoilt).to_parquet(f"{folder}/t.parquet")
             with Store(study.study.store) as store:
-                found.append(run_here(load_night(study, store, set_reference=False)).night.verdict)
+                found.append(run_here(load_night(study, store, set_reference=False)).summary.night.verdict)
     return found[1:]
 
 

@@ -13,7 +13,7 @@ import bootjack
 from bootjack.metrics.registry import METRICS
 from bootjack.metrics.scoreboard import Scoreboard
 from bootjack.targets.predictions import Predictions
-from bootjack.targets.target import Target
+from bootjack.targets.target import Binary
 
 FIVE = ["accuracy", "f1", "roc_auc", "log_loss", "brier"]
 MEMORY_SCRIPT = """
@@ -41,9 +41,7 @@ def scoring(resamples):
         fits.append(Predictions(test, (p > 0.5).astype(int), np.column_stack([1 - p, p])))
 
     def ours():
-        board = Scoreboard({name: METRICS[name] for name in FIVE}, Target(y, y, np.arange(2), 1))
-        for held in fits:
-            board.add(held)
+        Scoreboard({name: METRICS[name] for name in FIVE}, Binary(y, y, np.arange(2), 1), fits)
 
     def theirs():
         for held in fits:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from bootjack.studies.study import ComparisonStudy, PredictionStudy, Study
+from bootjack.jobs import compare, evaluate, predict
 
 
 def blocks(page, language):
@@ -62,7 +62,7 @@ def test_every_study_key_and_note_code_is_documented():
     assert len(codes) > 10
     assert [
         name
-        for name in [*Study.model_fields, *PredictionStudy.model_fields, *ComparisonStudy.model_fields, *codes]
+        for name in [*evaluate.Study.model_fields, *predict.Study.model_fields, *compare.Study.model_fields, *codes]
         if f"`{name}`" not in manual
     ] == []
 

@@ -14,9 +14,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from test_average_precision import FirstColumn, rare_class
 
 import bootjack
-from bootjack.metrics.registry import METRICS, RowMetric
+from bootjack.metrics.combining import combined
+from bootjack.metrics.metric import RowMetric
+from bootjack.metrics.registry import METRICS
 from bootjack.targets.predictions import Predictions
-from bootjack.targets.target import Target
+from bootjack.targets.target import Binary, Multiclass, Target
 
 X, Y = make_classification(120, 5, flip_y=0.15, random_state=0)
 XR, YR = make_regression(120, 4, noise=30, random_state=0)
@@ -34,7 +36,7 @@ def random_case(name, seed, classes):
         y = generator.normal(size=14)
         return Target(y, y, np.array([]), None, weights), Predictions(rows, generator.normal(size=14))
     y, probabilities = rows % classes, generator.dirichlet(np.ones(classes), 14)
-    target = Target(y, y, np.arange(classes), 1 if classes == 2 else None, weights)
+    target = (Binary if classes == 2 else Multiclass)(y, y, np.arange(classes), 1 if classes == 2 else None, weights)
     return target, Predictions(rows, generator.permutation(y), probabilities)
 
 
@@ -43,10 +45,10 @@ def test_a_metrics_linear_form_is_its_derivative_in_a_rows_weight(name, seed, cl
     target, held = random_case(name, seed, classes)
     metric = METRICS[name]
     parts = metric.parts(held, target)
-    value, linear = metric.of(parts, held.rows, target)
+    value, linear = combined(metric.combine, parts, held.rows, target)
     total = target.weights.sum()
     target.weights[3] += 1e-6
-    slope = (metric.of(parts, held.rows, target).value - value) / 1e-6
+    slope = (combined(metric.combine, parts, held.rows, target).value - value) / 1e-6
     assert slope == pytest.approx(linear(parts, target.truth)[3] / total, abs=1e-5)
 
 
@@ -54,14 +56,14 @@ def test_a_metrics_linear_form_is_its_derivative_in_a_rows_weight(name, seed, cl
 def test_the_no_information_value_is_the_metric_over_all_pairs(name, seed, classes):
     target, held = random_case(name, seed, classes)
     metric, (i, j) = METRICS[name], np.indices((14, 14)).reshape(2, -1)
-    pairs = Target(
+    pairs = type(target)(
         target.values[i], target.truth[i], target.classes, target.positive, target.weights[i] * target.weights[j]
     )
     crossed = Predictions(
         np.arange(196), held.predicted[j], None if held.probabilities is None else held.probabilities[j]
     )
-    expected = metric.of(metric.parts(crossed, pairs), crossed.rows, pairs).value
-    assert metric.of(metric.by_chance(held, target), held.rows, target).value == pytest.approx(expected)
+    expected = metric.score(crossed, pairs)
+    assert metric.by_chance(held, target) == pytest.approx(expected)
 
 
 def plain_632(err, err1, g):

@@ -11,15 +11,14 @@ from sklearn import metrics as sk
 from bootjack.metrics.registry import METRICS
 from bootjack.metrics.scoreboard import Scoreboard
 from bootjack.targets.predictions import Predictions
-from bootjack.targets.target import Target
+from bootjack.targets.target import Binary, Multiclass, Target
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 seeds = st.integers(0, 2**32 - 1)
 
 
 def scored(target, held, kind):
-    board = Scoreboard({name: metric for name, metric in METRICS.items() if metric.kind == kind}, target)
-    board.add(held)
+    board = Scoreboard({name: metric for name, metric in METRICS.items() if metric.kind == kind}, target, [held])
     return {name: scores[0] for name, scores in board.scores.items()}
 
 
@@ -29,7 +28,7 @@ def classified(seed, classes, rows, positive=None):
     truth = np.append(np.arange(classes), generator.integers(classes, size=rows))
     probabilities = generator.multinomial(6, np.ones(classes) / classes, size=len(truth)) / 6
     held = Predictions(np.arange(len(truth)), probabilities.argmax(axis=1), probabilities)
-    return Target(truth, truth, np.arange(classes), positive), held
+    return (Binary if classes == 2 else Multiclass)(truth, truth, np.arange(classes), positive), held
 
 
 def shared_references(y, held):
@@ -90,7 +89,7 @@ def test_regression_metrics_equal_scikit_learns_even_far_from_zero(seed, rows, o
 def test_scores_without_a_positive_row_are_undefined_not_zero():
     truth = np.array([0, 0, 0, 1])
     held = Predictions(np.arange(3), np.zeros(3, dtype=int), np.tile([0.8, 0.2], (3, 1)))
-    scores = scored(Target(truth, truth, np.arange(2), 1), held, "classification")
+    scores = scored(Binary(truth, truth, np.arange(2), 1), held, "classification")
     undefined = {name for name, score in scores.items() if np.isnan(score)}
     assert undefined == {"precision", "recall", "f1", "roc_auc", "average_precision", "balanced_accuracy"}
     assert scores["accuracy"] == 1

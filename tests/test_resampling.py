@@ -7,12 +7,16 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import bootjack
-from bootjack.resampling.schemes import draw
+from bootjack.methods.registry import METHODS
 from bootjack.store.resamples import StoredResamples, write_resamples
 from bootjack.store.store import Store
 
 seeds = st.integers(0, 2**32 - 1)
 methods = st.sampled_from(["bootstrap", "subsample", "kfold", "jackknife"])
+
+
+def draw(method, count, seed, rows, groups):
+    return METHODS[method](rows if groups is None else groups.max() + 1, count, groups).resamples(seed)
 
 
 def splits(method, count, seed, rows, groups=None):

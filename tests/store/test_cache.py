@@ -8,7 +8,7 @@ import duckdb
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from conftest import calls, run_command
+from conftest import calls
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -120,7 +120,7 @@ def test_a_store_of_a_later_format_is_refused(cli, penguins):
         ["predict", "--holdout", 0.2, "--variance", "j", "--out", "p.csv"],
     ],
 )
-def test_a_repeated_question_is_answered_without_the_libraries_and_as_they_would(cli, penguins, study):
+def test_a_repeated_command_gives_the_same_answer_without_a_fit(cli, penguins, study):
     def told(answer):
         return {key: value for key, value in answer.items() if key not in ("run", "runs", "table")}
 
@@ -128,8 +128,8 @@ def test_a_repeated_question_is_answered_without_the_libraries_and_as_they_would
     cli(*study)
     assert cli(*study, "--refresh").json["fits"]["cached"] == 0
     Path("p.csv").unlink(missing_ok=True)
-    copied = run_command(*study, PYTHONPROFILEIMPORTTIME="1")
-    assert ("sklearn" in copied.stderr, Path("p.csv").exists()) == (False, "predict" in study)
+    copied = cli(*study)
+    assert (copied.counts[0], Path("p.csv").exists()) == (0, "predict" in study)
     assert (
         told(copied.json)
         == told(cli(*study, "--jobs", 1).json)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from bootjack.errors import InputError
-from bootjack.studies.study import Study
+from bootjack.jobs.evaluate import Study
 from bootjack.tables.formats import TableFormat
 from bootjack.tables.new_rows import matched
 from bootjack.tables.reading.sources import read_table

@@ -85,7 +85,7 @@ def test_a_snapshot_keeps_the_types_of_a_loaders_table():
             "self": ["a", None, "b", "a"],
         }
     )
-    pd.testing.assert_frame_equal(keep_snapshot(Store("store"), "name", table)[1], table)
+    pd.testing.assert_frame_equal(keep_snapshot(Store("store"), table)[1], table)
 
 
 def test_warehouse_types_are_read_as_numbers(cli):

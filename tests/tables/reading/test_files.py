@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from bootjack.errors import InputError
-from bootjack.studies.study import Study
+from bootjack.jobs.evaluate import Study
 from bootjack.tables.reading import delimited
 from bootjack.tables.reading.sources import read_table
 
