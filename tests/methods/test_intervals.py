@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from first_column import FirstColumn, rare_class
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -11,7 +12,6 @@ from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from test_average_precision import FirstColumn, rare_class
 
 import bootjack
 from bootjack.metrics.combining import combined

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from first_column import FirstColumn, rare_class
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import make_classification
 from sklearn.metrics import average_precision_score
 
@@ -12,26 +12,6 @@ import bootjack
 from bootjack.statistics.ranking import precision_by_row
 
 NAME = "average_precision"
-
-
-class FirstColumn(ClassifierMixin, BaseEstimator):
-    """Learns nothing, so its true performance is known without a fit."""
-
-    def fit(self, X, y):
-        self.classes_ = np.unique(y)
-        return self
-
-    def decision_function(self, X):
-        return X[:, 0]
-
-    def predict(self, X):
-        return (X[:, 0] > 2).astype(int)
-
-
-def rare_class(seed, rows):
-    generator = np.random.default_rng(seed)
-    y = (generator.random(rows) < 0.1).astype(int)
-    return (0.7 * y + generator.normal(size=rows))[:, None], y
 
 
 @given(st.integers(0, 10**6))
