@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from bootjack.errors import FitError, IncompleteRunWarning, InputError, unknown
-from bootjack.jobs.compare.load import plan_comparison, with_task_of
+from bootjack.jobs.compare.plan import plan_comparison, with_task_of
 from bootjack.jobs.compare.result import ComparisonResult
 from bootjack.jobs.compare.study import with_baseline
-from bootjack.jobs.evaluate.load import load_objects
+from bootjack.jobs.evaluate.plan import load_objects
 from bootjack.jobs.evaluate.result import Evaluation
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy

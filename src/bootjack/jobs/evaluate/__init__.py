@@ -2,7 +2,7 @@
 
 from bootjack.jobs.evaluate.study import EvaluationStudy as Study
 from bootjack.jobs.evaluate.summary import EvaluationManifest as Manifest
-lazy from bootjack.jobs.evaluate.load import load, reopen
+lazy from bootjack.jobs.evaluate.plan import load, reopen
 lazy from bootjack.jobs.evaluate.report import exhibits, methods_sentences
 
 __all__ = ["Manifest", "Study", "exhibits", "load", "methods_sentences", "reopen"]
