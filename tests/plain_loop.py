@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.base import clone
+from xgboost import XGBModel
 
 
 def assert_equals_plain_loop(result, model, X, y):
@@ -12,6 +13,10 @@ def assert_equals_plain_loop(result, model, X, y):
         own = clone(model)
         if own.get_params().get("random_state", 0) is None:
             own.set_params(random_state=result.model_seed(k))
+        # XGBoost would take every core, and crawl on a busy machine.
+        for part in [own, *own.get_params().values()]:
+            if isinstance(part, XGBModel):
+                part.set_params(n_jobs=1)
         own.fit(take[train], y[train])
         np.testing.assert_array_equal(held.row, test)
         if held.prediction.dtype.kind == "f":

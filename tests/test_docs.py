@@ -27,11 +27,15 @@ def test_the_prediction_examples_run():
     assert names["raw"].shape == (len(names["table"]),)
 
 
+def words(lines):
+    return [re.sub(r"\d{8}-\d{6}-[\da-f]{6}", "RUN", line).split() for line in lines]
+
+
 def test_the_readme_shows_real_output(cli, penguins, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
     command, *shown = blocks("README.md", "console")[0].splitlines()
     printed = cli(*command.replace("data/", "").split()[2:]).stdout.splitlines()
-    assert [re.sub(r"[\da-f.\s]", "", line) for line in printed] == [re.sub(r"[\da-f.\s]", "", line) for line in shown]
+    assert words(printed) == words(shown)
 
 
 def test_study_examples_run_and_the_store_can_be_read_as_shown(cli, penguins):

@@ -69,7 +69,7 @@ def test_what_a_model_prints_stays_out_of_the_json(steered, jobs):
         ([*SEX[1:], "--jobs", 0], "every core"),
         ([*SEX[1:], "--positive", "unknown"], "female, male"),
         ([*SEX[1:], "--task", "regression"], "numeric target"),
-        ([*SEX[1:], "--store", "penguins.csv"], "Cannot read the store"),
+        ([*SEX[1:], "--store", "penguins.csv"], "Not a directory"),
         ([*SEX[1:], "--store", "ftp://user:secret@host"], "address, not ftp://."),
         (["one-class.csv", "--target", "y"], "is a in every row"),
         (["header.csv", "--target", "y"], "no rows"),
@@ -117,7 +117,7 @@ def test_a_study_finds_its_files_beside_itself_and_flags_override_it(cli, pengui
     Path("project/b.yaml").write_text(f"data: mine:load\nstore: kept\njobs: 1\n{study}")
     first = cli("evaluate", "project/a.yaml", "--resamples", 3, "--json")
     assert (first.counts, first.json["positive"]) == ((3, 0, 0), "no")
-    assert first.json["metrics"]["size"]["estimate"] == 35
+    assert first.json["metrics"]["size"]["estimate"] == 105  # three folds, pooled
     assert cli("evaluate", "project/b.yaml", "--resamples", 3, "--json").counts == (0, 3, 0)
     assert cli("evaluate", "project/b.yaml", "--resamples", 3, "--param", "depth=3", "--json").counts == (3, 0, 0)
     assert Path("project/kept/store.json").exists()

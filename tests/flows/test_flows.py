@@ -15,6 +15,8 @@ from conftest import ROOT, command, run_command, wait_until
 from sklearn.datasets import make_regression
 from xgboost import XGBRegressor
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_demo_runs_its_worked_examples_on_an_embedded_server(tmp_path):
     output = run_command("demo", "--json", PREFECT_HOME=str(tmp_path / "home"))
@@ -24,7 +26,7 @@ def test_the_demo_runs_its_worked_examples_on_an_embedded_server(tmp_path):
     assert f"{accuracy['resample_mean']:.2f} {accuracy['resample_sd']:.2f}" == "0.90 0.01"
 
     X, y = make_regression(n_samples=100, n_features=5, noise=0.1, random_state=42)
-    model = XGBRegressor(n_estimators=100, learning_rate=0.1, random_state=42)
+    model = XGBRegressor(n_estimators=100, learning_rate=0.1, random_state=42, n_jobs=1)
     loop = [model.fit(np.delete(X, i, 0), np.delete(y, i)).predict(X[[i]])[0] for i in range(100)]
     assert jackknife["metrics"]["rmse"]["estimate"] == pytest.approx(np.sqrt(np.mean((y - loop) ** 2)), abs=1e-9)
 
@@ -72,6 +74,37 @@ def test_failed_resamples_fail_the_flow_and_its_rerun_fits_only_them(cli, server
     assert (again.status, again.json["metrics"], flow_run["state_name"]) == (0, undisturbed, "Completed")
     fits = {f"fit {k}": "Completed" if k in failed else "Cached" for k in range(11)}
     assert fits.items() <= server.task_states(flow_run).items()
+
+
+def upstream_of_each(server, last):
+    """Task name -> the names of the tasks that Prefect draws an edge from, in the latest flow run."""
+    in_run = {"id": {"any_": [server.latest_flow_run()["id"]]}}
+
+    def recorded():
+        tasks = server.post("task_runs/filter", flow_runs=in_run)
+        return any(task["name"] == last for task in tasks) and all(task["end_time"] for task in tasks) and tasks
+
+    tasks = wait_until(recorded)
+    names = {task["id"]: task["name"] for task in tasks}
+    return {
+        task["name"]: {names[edge["id"]] for edges in task["task_inputs"].values() for edge in edges} for task in tasks
+    }
+
+
+@pytest.mark.parametrize("broken", ["", "0"], ids=["all fits succeed", "some fail"])
+def test_prefects_graph_has_an_edge_from_each_stage_to_the_next(server, steered, broken):
+    Path("broken").write_text(broken)
+    study = [*steered, "--resamples", 10, "--batch-size", 1, "--jobs", 1, "--by", "island", "--report", "report.html"]
+    assert run_command(*study, **server.environment).status == (4 if broken else 0)
+    fits = [f"fit {k}" for k in range(11)]
+    assert upstream_of_each(server, "report") == {
+        "load data": set(),
+        "draw resamples": {"load data"},
+        **{fit: {"draw resamples"} for fit in fits},
+        "aggregate": {"load data", *fits},
+        "subgroups": {"aggregate"},
+        "report": {"subgroups"},
+    }
 
 
 def test_the_predict_flow_writes_what_a_local_run_writes(cli, server, penguins):

@@ -47,7 +47,7 @@ def fit_tree(b, train):
 
 
 def fit_booster(b, train):
-    return XGBRegressor(n_estimators=5).fit(X[train], Y[train])
+    return XGBRegressor(n_estimators=5, n_jobs=1).fit(X[train], Y[train])
 
 
 @pytest.mark.parametrize("grouped", [False, True])

@@ -195,6 +195,28 @@ def test_workers_see_a_lazily_imported_setting_as_it_is_in_memory(package):
     assert value_and_fits(n_jobs=2) == ([300], 3)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("top", "before"), [("from pkg import late", "pass"), ("", "from pkg import late")])
+def test_lazy_imports_that_no_fit_uses_are_never_made_and_hinder_no_worker(package, top, before):
+    Path("pkg/plots.py").write_text("open('imported', 'w').close()\n")
+    edit("late", "AMOUNT", "lazy import not_installed\nlazy from pkg import plots\nshow = lambda: plots\nAMOUNT")
+    write_model(top, "late.AMOUNT", before)
+    assert value_and_fits(timeout=60) == ([100], 3)
+    assert not Path("imported").exists()
+
+
+@pytest.mark.parametrize(
+    ("top", "before"),
+    [
+        ("lazy from pkg import late", "eval('1')"),
+        ("lazy import absent\nfrom pkg import late", "try: absent.go()\n        except ImportError: pass"),
+    ],
+)
+def test_a_lazy_import_that_only_the_fit_can_make_keeps_the_fit_here(package, top, before):
+    write_model(top, "late.AMOUNT", before)
+    assert value_and_fits(n_jobs=2) == ([100], 3)
+
+
 @pytest.mark.parametrize(
     "top",
     [

@@ -110,7 +110,7 @@ def test_gaps_are_left_to_a_model_that_refused_only_the_text():
 
 class Hidden(ClassifierMixin, BaseEstimator):
     def fit(self, X, y):
-        self.inner_ = XGBClassifier(n_estimators=3).fit(X, y)
+        self.inner_ = XGBClassifier(n_estimators=3, n_jobs=1).fit(X, y)
         return self
 
     def predict(self, X):

@@ -38,6 +38,7 @@ class Identity:
     new_rows: str | None = None
     # These two are not stored.
     own_modules: dict[str, bool] = field(default_factory=dict)  # the user's -> whether a fit imports it
+    needs_lazy_imports: bool = False  # a fit may use one that has not been made
     uncacheable: str | None = None  # why equal parts need not mean equal fits
 
     @property
@@ -104,5 +105,6 @@ def identify(model: Model, estimator: Any) -> Identity:
         model=parts,
         preparation=str(FIT_VERSION),
         own_modules=dict.fromkeys(found.sources, False) | dict.fromkeys(code.imported_late, True),
+        needs_lazy_imports=code.needs_lazy_imports,
         uncacheable=uncacheable or code.uncacheable or found.uncacheable,
     )

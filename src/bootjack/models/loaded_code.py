@@ -45,6 +45,7 @@ class LoadedCode(Digest):
         self.definitions: list[Any] = []
         self.imported_late: list[str] = []
         self.uncacheable: str | None = None
+        self.needs_lazy_imports = False  # it may use one that could not be made beforehand
         self._is_library = cache(dependencies.is_library)
         self._noted: dict[int, Any] = {}  # by id, which holding it keeps taken
         self._namesakes: dict[str, dict[int, int]] = {}
@@ -185,6 +186,7 @@ class LoadedCode(Digest):
         }
         if opaque:
             self._may_import = False  # we might find another module than the fit would
+            self.needs_lazy_imports = True
             self.uncacheable = f"uses {min(opaque)} in {function.__qualname__}, which hides what it runs"
         return self._resolved(namespace, read)
 
@@ -213,6 +215,7 @@ class LoadedCode(Digest):
             if self._may_import and type(namespace[name]) is LazyImportType:
                 with suppress(Exception):  # it then cannot be compared
                     namespace[name] = namespace[name].resolve()
+            self.needs_lazy_imports |= type(namespace[name]) is LazyImportType
         return [(name, namespace[name]) for name in found]
 
     def _import(self, name: str, members: tuple[str, ...], function: FunctionType) -> None:

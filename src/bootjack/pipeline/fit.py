@@ -51,9 +51,10 @@ def open_pool(run: Run, expected: int) -> Pool:
         run.isolate,
         run.fitter.suits_threads,
         run.dataset.bytes,
-        run.own_modules,
+        run.identity.own_modules,
         Identity.from_parts(run.manifest.identity).versions,
         digest(run.manifest.identity),
+        run.identity.needs_lazy_imports,
     )
     return Pool(run.fitter, expected, placement)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from bootjack.methods.assessment import Assessment
 from bootjack.metrics.metric import Metric
+from bootjack.models.identity import Identity
 from bootjack.notes import Note
 from bootjack.resampling.resample import Resample
 from bootjack.store.ledger import Entry
@@ -71,7 +72,7 @@ class Run(Job):
     dataset: Dataset
     metrics: Mapping[str, Metric]
     fitter: Any  # of an item of its work and a seed
-    own_modules: dict[str, bool]
+    identity: Identity
     isolate: bool = False
     ledger: Ledger = ()  # once it has been aggregated
 

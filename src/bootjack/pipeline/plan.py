@@ -11,7 +11,7 @@ from bootjack import __version__
 from bootjack.digest import digest
 from bootjack.errors import listing
 from bootjack.methods.method import Method
-from bootjack.models.identity import DATA, RESAMPLES_VERSION, changes_between, identify
+from bootjack.models.identity import DATA, RESAMPLES_VERSION, Identity, changes_between, identify
 from bootjack.models.inner_validation import validating_parts
 from bootjack.notes import Note
 from bootjack.pipeline.inputs import Inputs
@@ -26,8 +26,8 @@ from bootjack.tables.dataset import fingerprint
 
 def new_manifest[M: RunManifest](
     kind: type[M], inputs: Inputs, store: Store, estimator: Any, method: Method, also: dict[str, str], /, **summary: Any
-) -> tuple[M, dict[str, bool]]:
-    """The manifest, and the user's modules that the model is made of. The fits `also` depend on these things."""
+) -> tuple[M, Identity]:
+    """The manifest, and the identity of its model. The fits `also` depend on these things."""
     study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
     identity = identify(inputs.model, estimator)
     parts, notes = identity.parts | also, inputs.notes + _inner_validation(inputs, method)
@@ -68,7 +68,7 @@ def new_manifest[M: RunManifest](
         notes=notes,
         summary=setup | summary,
     )
-    return manifest, identity.own_modules
+    return manifest, identity
 
 
 def resamples_path(method: Method, seed: int, rows: int, chances: np.ndarray | None = None) -> str:

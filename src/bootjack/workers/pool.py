@@ -35,6 +35,7 @@ class Placement:
     own_modules: Mapping[str, bool]
     libraries: Mapping[str, str]  # the distributions that the job's results depend on -> their versions
     code_version: str  # changes when the user's modules do
+    needs_lazy_imports: bool = False
 
 
 def _promise(placement: Placement) -> str | None:
@@ -66,7 +67,7 @@ class Pool:
             if find_spec("distributed") is None:
                 raise InputError('Dask is not installed; install bootjack with its extra, as ".[dask]".')
             try:
-                packed = pack(job, placement.own_modules)
+                packed = pack(job, placement.own_modules, placement.needs_lazy_imports)
             except UnsendableError as error:
                 raise self._refusal(error) from None
             self._processes = Cluster(placement.dask, packed, list(placement.libraries), placement.timeout)
@@ -151,7 +152,7 @@ class Pool:
                 return None
             at_once = self._promise or self._is_own_code
             if self._processes is None and (at_once or has_idle_workers(self._context) or self._enough_work_left()):
-                packed = pack(self._job, self._placement.own_modules)
+                packed = pack(self._job, self._placement.own_modules, self._placement.needs_lazy_imports)
                 self._processes = Processes(packed, self.workers, self._context, self._placement.timeout)
             return self._processes
 

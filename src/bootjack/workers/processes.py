@@ -6,6 +6,7 @@ A shared pool such as Pebble's cannot hand a job to each waiting worker, and its
 import copy
 import faulthandler
 import gc
+import io
 import multiprocessing
 import os
 import queue
@@ -18,6 +19,7 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from types import LazyImportType, NoneType
 from typing import Any
 
 import cloudpickle
@@ -43,7 +45,14 @@ class UnsendableError(InputError):
     """The job cannot be pickled, or a worker cannot unpickle it. The message is the cause alone."""
 
 
-def pack(job: Job, own_modules: Mapping[str, bool]) -> bytes:
+class _WithoutLazyImports(cloudpickle.Pickler):
+    """A lazy import cannot be pickled. Those that a fit uses have been made by now, so the rest are left out."""
+
+    def reducer_override(self, value: Any) -> Any:
+        return (NoneType, ()) if type(value) is LazyImportType else super().reducer_override(value)
+
+
+def pack(job: Job, own_modules: Mapping[str, bool], needs_lazy_imports: bool = False) -> bytes:
     """The user's modules travel by value, so workers run the code in memory even if its file has changed.
 
     `own_modules` says of each whether the job imports it as it runs; those are sent whole.
@@ -54,10 +63,12 @@ def pack(job: Job, own_modules: Mapping[str, bool]) -> bytes:
         for name in names - cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(sys.modules[name])
             undo.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        pickler = (cloudpickle.Pickler if needs_lazy_imports else _WithoutLazyImports)(packed := io.BytesIO())
         try:
-            return cloudpickle.dumps((job, {name: sys.modules[name] for name, late in own_modules.items() if late}))
+            pickler.dump((job, {name: sys.modules[name] for name, late in own_modules.items() if late}))
         except Exception as error:
             raise UnsendableError(one_line(error, 200)) from error
+        return packed.getvalue()
 
 
 def worker_context(code_version: str) -> str:

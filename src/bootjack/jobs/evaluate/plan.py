@@ -84,14 +84,14 @@ def _plan(inputs: Inputs, store: Store) -> EvaluationRun:
     counts = {option: method.count if option == method.option and not study.precision else None for option in options}
     study = replace(study, method=method.name, metrics=study.metrics or list(metrics), **counts)
     inputs = replace(inputs, study=study, notes=inputs.notes + ignored)
-    manifest, own_modules = new_manifest(EvaluationManifest, inputs, store, fitter.estimator, method, {})
+    manifest, identity = new_manifest(EvaluationManifest, inputs, store, fitter.estimator, method, {})
     return EvaluationRun(
         store=store,
         manifest=manifest,
         dataset=dataset,
         metrics=metrics,
         fitter=fitter,
-        own_modules=own_modules,
+        identity=identity,
         closing=() if study.by is None else (subgroups,),
     )
 

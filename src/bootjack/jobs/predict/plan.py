@@ -65,7 +65,7 @@ def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) ->
     draws = OutOfBag(dataset.units, _member_count(inputs), dataset.groups)
     if study.variance == "auto":
         check_enough_groups(dataset.groups)
-    manifest, own_modules = new_manifest(
+    manifest, identity = new_manifest(
         PredictionManifest,
         replace(inputs, study=replace(study, resamples=draws.count)),
         store,
@@ -86,7 +86,7 @@ def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) ->
         dataset=dataset,
         metrics=metrics,
         fitter=fitter,
-        own_modules=own_modules,
+        identity=identity,
         new=new,
     )
 
