@@ -26,6 +26,7 @@ from xgboost import XGBClassifier, XGBRegressor
 
 import bootjack
 from bootjack.models.named import NAMED
+from bootjack.models.resolve import Model
 
 X, Y = make_classification(90, 6, n_informative=4, random_state=0)
 XR, YR = make_regression(60, 3, noise=5, random_state=0)
@@ -46,6 +47,23 @@ def test_held_out_predictions_equal_a_plain_loop(model, method):
     result = bootjack.evaluate(model, X[:40], Y[:40], method=method, resamples=4, folds=4)
     assert_equals_plain_loop(result, model, X, Y)
     assert not hasattr(model, "classes_")
+
+
+@pytest.mark.parametrize(
+    ("model", "description"),
+    [
+        (XGBClassifier(), "XGBClassifier"),
+        (XGBRegressor(enable_categorical=False, eta=0.1), "XGBRegressor(enable_categorical=False, eta=0.1)"),
+        (RandomForestClassifier(100, bootstrap=False), "RandomForestClassifier(bootstrap=False)"),
+    ],
+)
+def test_a_description_lists_only_what_differs_from_the_defaults(model, description):
+    assert Model(model).description == description
+
+
+def test_a_forest_variance_is_evaluated_like_its_forest():
+    forest = RandomForestClassifier(5, random_state=0)
+    assert_equals_plain_loop(bootjack.evaluate(bootjack.ForestVariance(forest, "ij"), X, Y, **QUICK), forest, X, Y)
 
 
 def test_the_named_xgboost_is_the_default_xgboost():

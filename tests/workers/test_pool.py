@@ -25,7 +25,7 @@ Y = np.arange(20.0)
 
 def run(job, count=1, **changes):
     plain = {"jobs": 1, "timeout": None, "dask": None, "isolate": False, "suits_threads": False, "data_bytes": 0}
-    placement = Placement(**plain | {"own_modules": {}, "libraries": {}, "code_version": ""} | changes)
+    placement = Placement(**plain | {"own_modules": {}, "libraries": [], "code_version": ""} | changes)
     outcomes = {}
     with Pool(job, count, placement) as pool:
         pool.map(range(count), lambda k: (k, k), outcomes.__setitem__)

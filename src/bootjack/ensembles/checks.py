@@ -7,14 +7,15 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 from sklearn.utils.validation import has_fit_parameter
 
-from bootjack.ensembles.members import BAGGERS, FORESTS, Members, outputs_of
+from bootjack.ensembles.members import BAGGERS, Members, outputs_of
 from bootjack.errors import InputError
+from bootjack.models.parts import FORESTS, is_sampler
 from bootjack.models.preparation import take_rows
 
 
 def check_resamples(steps: list[Any], forest: Any) -> None:
     for step in steps:
-        if hasattr(step, "fit_resample"):
+        if is_sampler(step):
             raise InputError(
                 f"{type(step).__name__} changes the rows before the forest draws them, so its draws are not of your "
                 "rows; use class_weight, or put the sampler inside each member: BaggingClassifier(pipeline)."

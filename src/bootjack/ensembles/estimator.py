@@ -30,15 +30,11 @@ from bootjack.models.preparation import take_rows
 from bootjack.resampling.groups import number_groups
 from bootjack.statistics.jackknife_variance import BLOCK_CELLS, NAMED_METHODS, VarianceForm, unequal_chances
 from bootjack.statistics.variance_ratio import Ratio
-from bootjack.workers.pool import worker_count
+from bootjack.workers.capacity import worker_count
 
 # Below this, fits are mostly Python, and threads only get in each other's way.
 _CELLS_FOR_THREADS = 10_000
 _SAMPLE_ROWS, _MEMBERS_AT_ONCE = 100, 50
-
-
-def _inner_has(name: str) -> Any:
-    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), name)
 
 
 class ForestVariance(MetaEstimatorMixin, BaseEstimator):
@@ -153,7 +149,7 @@ class ForestVariance(MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.estimator_.predict(self._by_name(X))
 
-    @available_if(_inner_has("predict_proba"))
+    @available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return self.estimator_.predict_proba(self._by_name(X))

@@ -15,16 +15,10 @@ from sklearn.utils.validation import validate_data
 
 from bootjack.ensembles.calibration import Half, leaf_sizes
 from bootjack.errors import InputError
-from bootjack.models.parts import is_plain_ensemble
+from bootjack.models.parts import FORESTS, is_plain_ensemble
 from bootjack.models.preparation import take_rows
 from bootjack.statistics.jackknife_variance import BLOCK_CELLS
 
-FORESTS = (
-    ensemble.RandomForestClassifier,
-    ensemble.RandomForestRegressor,
-    ensemble.ExtraTreesClassifier,
-    ensemble.ExtraTreesRegressor,
-)
 BAGGERS = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
 # Below this many rows, a tree predicts in less time than threads take to hand over.
 _ROWS_FOR_THREADS = 1000

@@ -65,7 +65,7 @@ class PredictionErrors:
         self._classes, self._output = classes, positive if positive and len(classes) == 2 else 0
         self._range = (0, 1) if len(classes) else (-np.inf, np.inf)
         self.lines = len(classes) if len(classes) > 2 else 1  # for each row; of two classes, only the positive one
-        self._members = self._count = self._negative = 0
+        self._members = self._negative = 0
         self._variance = self._spread = 0.0
 
     def describe(self, members: np.ndarray) -> dict[str, np.ndarray]:
@@ -85,7 +85,6 @@ class PredictionErrors:
             variance = between * len(members) / (len(members) - 1) * (self._basis.value + 1 / len(members))
         else:
             variance = self._basis(centred)
-        self._count += len(variance)
         self._negative += int((variance < 0).sum())
         self._variance += float(variance.sum())
         self._spread += float(between.sum())

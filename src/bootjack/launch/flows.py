@@ -43,10 +43,8 @@ def connected() -> Iterator[Callable[..., list[Summary]]]:
 
 def _await_record(task: UUID) -> None:
     """The server records tasks in order, some time after they end, and would drop the rest if stopped now."""
-    wanted, deadline = (
-        filters.TaskRunFilter(id=filters.TaskRunFilterId(any_=[task])),
-        time.monotonic() + _RECORD_SECONDS,
-    )
+    wanted = filters.TaskRunFilter(id=filters.TaskRunFilterId(any_=[task]))
+    deadline = time.monotonic() + _RECORD_SECONDS
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
             if any(run.state and run.state.is_final() for run in client.read_task_runs(task_run_filter=wanted)):

@@ -5,7 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 from uuid import UUID
 
@@ -36,7 +36,7 @@ def serve(studies: Sequence[NightlyStudy], store: str, port: int, say: Callable[
     deployments = list(_deployments(studies))
     with suppress(KeyboardInterrupt, asyncio.CancelledError), ExitStack() as stack:
         server = _connect(stack, port, say)
-        stack.enter_context(_no_runs_left_behind())
+        stack.callback(_end_runs)
         for study in studies:
             zone = schedule_of(study).timezone
             say(f"nightly/{study.name}: {study.rules.cron} ({zone}), stored in {study.study.store}")
@@ -127,16 +127,13 @@ async def _keep_up(server: Server | None, say: Callable[[str], None]) -> None:
         await asyncio.sleep(0.5)
 
 
-@contextmanager
-def _no_runs_left_behind() -> Iterator[None]:
-    try:
-        yield
-    finally:
-        runs = []
-        for child in psutil.Process().children():
-            with suppress(psutil.Error):
-                if os.getsid(child.pid) == os.getsid(0):  # the server has a session of its own, and stops last
-                    runs += [child, *child.children(recursive=True)]
-        for process in psutil.wait_procs(runs, timeout=10)[1]:
-            with suppress(psutil.Error):
-                process.kill()
+def _end_runs() -> None:
+    """Leaves none behind."""
+    runs = []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if os.getsid(child.pid) == os.getsid(0):  # the server has a session of its own, and stops last
+                runs += [child, *child.children(recursive=True)]
+    for process in psutil.wait_procs(runs, timeout=10)[1]:
+        with suppress(psutil.Error):
+            process.kill()

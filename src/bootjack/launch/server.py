@@ -26,8 +26,8 @@ class Server:
 
     def __init__(self, port: int, password: str, ui_folder: Path | None) -> None:
         try:
-            with socket.create_server((_HOST, port)) as probe:
-                self._port = probe.getsockname()[1]
+            with socket.create_server((_HOST, port)) as listener:
+                self._port = listener.getsockname()[1]
         except OSError as error:
             raise InputError(
                 f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}); choose another with --port."
@@ -59,17 +59,15 @@ class Server:
                 stderr=log,
                 start_new_session=True,  # so that after Ctrl-C it can still record how the flows ended
             )
-            is_up = False
             try:
-                is_up = self._comes_up()
-            finally:
-                if not is_up:
-                    self._process.kill()
-                    self._process.communicate()
-            if not is_up:
-                log.seek(0)
-                last_words = (log.read().decode(errors="replace").strip().splitlines() or ["it timed out"])[-1]
-                raise InputError(f"The Prefect server did not start ({last_words}).")
+                if not self._comes_up():
+                    log.seek(0)
+                    last_words = (log.read().decode(errors="replace").strip().splitlines() or ["it timed out"])[-1]
+                    raise InputError(f"The Prefect server did not start ({last_words}).")
+            except BaseException:
+                self._process.kill()
+                self._process.communicate()
+                raise
         atexit.register(self._process.communicate)  # which closes its stdin, and waits
 
     def _comes_up(self) -> bool:

@@ -5,8 +5,7 @@ A stale hit is a wrong result, so whatever cannot be pinned down is reported as 
 
 import platform
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, get_args
 
 import sklearn
 
@@ -29,48 +28,38 @@ _PARAMETERS, _LOADED_CODE = "the model's parameters", "the model's loaded code"
 _SOURCE, _INSTALLED = "the source of ", "the installed "
 
 
-@dataclass(frozen=True)
-class Identity:
-    versions: Mapping[str, str]  # of Python and the libraries
-    model: Mapping[str, str]  # its parameters and each piece of its code -> a digest
-    preparation: str | None  # our own part in a fit
-    data: str | None = None
-    new_rows: str | None = None
-    # These two are not stored.
-    own_modules: dict[str, bool] = field(default_factory=dict)  # the user's -> whether a fit imports it
-    needs_lazy_imports: bool = False  # a fit may use one that has not been made
-    uncacheable: str | None = None  # why equal parts need not mean equal fits
+type Kind = Literal["version", "model", "preparation", "data", "new rows"]
+_KINDS: dict[str, Kind] = {_PREPARATION: "preparation", DATA: "data", NEW_ROWS: "new rows"}
 
-    @property
-    def parts(self) -> dict[str, str]:
-        """As a manifest holds it."""
-        named = {_PREPARATION: self.preparation, DATA: self.data, NEW_ROWS: self.new_rows}
-        return {**self.versions, **self.model} | {name: part for name, part in named.items() if part is not None}
 
-    @classmethod
-    def from_parts(cls, parts: Mapping[str, str]) -> Self:
-        rest = dict(parts)
-        preparation, data, new_rows = (rest.pop(name, None) for name in (_PREPARATION, DATA, NEW_ROWS))
-        model = {
-            name: rest.pop(name) for name in parts if name.startswith((_PARAMETERS, _LOADED_CODE, _SOURCE, _INSTALLED))
-        }
-        return cls(rest, model, preparation, data, new_rows)
+class Identity(NamedTuple):
+    parts: dict[str, str]  # as a manifest holds them: Python and each library -> a version; the rest -> a digest
+    own_modules: dict[str, bool]  # the user's -> whether a fit imports it
+    needs_lazy_imports: bool  # a fit may use one that has not been made
+    uncacheable: str | None  # why equal parts need not mean equal fits
 
 
 class Change(NamedTuple):
-    kind: Literal["version", "preparation", "model", "data", "new rows"]
+    kind: Kind
     name: str  # fit for a sentence
     old: str | None
     new: str | None
 
 
+def libraries_in(parts: Mapping[str, str]) -> list[str]:
+    """Python, and the distributions whose versions are among the parts."""
+    return [name for name in parts if _kind_of(name) == "version"]
+
+
+def _kind_of(name: str) -> Kind:
+    return "model" if name.startswith((_PARAMETERS, _LOADED_CODE, _SOURCE, _INSTALLED)) else _KINDS.get(name, "version")
+
+
 def changes_between(then: Mapping[str, str], now: Mapping[str, str]) -> list[Change]:
     """What differs between the `identity` of two manifests."""
-    both = Identity.from_parts({**now, **then})
-    kinds: dict[str, Any] = dict.fromkeys(both.versions, "version") | dict.fromkeys(both.model, "model")
-    kinds |= {_PREPARATION: "preparation", DATA: "data", NEW_ROWS: "new rows"}
-    changes = [Change(kind, name, then.get(name), now.get(name)) for name, kind in kinds.items()]
-    changes = [change for change in changes if change.old != change.new]
+    names = [name for name in {**now, **then} if then.get(name) != now.get(name)]
+    changes = [Change(_kind_of(name), name, then.get(name), now.get(name)) for name in names]
+    changes.sort(key=lambda change: get_args(Kind.__value__).index(change.kind))
     # The loaded code follows from the model's other parts, which say more.
     is_explained = sum(change.kind == "model" for change in changes) > 1
     return [change for change in changes if not (is_explained and change.name == _LOADED_CODE)]
@@ -94,17 +83,14 @@ def identify(model: Model, estimator: Any) -> Identity:
         code.modules.add(getattr(model.factory, "__module__", None) or "builtins")
     found = dependencies.trace(code.modules - {"__main__"})
     parts = {
+        "Python": platform.python_version(),
+        **found.versions,
         _PARAMETERS: parameters,
         **{_SOURCE + name: text for name, text in found.sources.items()},
         **{_INSTALLED + name: text for name, text in found.installed.items()},
     }
     if not all(map(dependencies.is_released, code.modules)):
         parts[_LOADED_CODE] = code.hex()
-    return Identity(
-        versions={"Python": platform.python_version(), **found.versions},
-        model=parts,
-        preparation=str(FIT_VERSION),
-        own_modules=dict.fromkeys(found.sources, False) | dict.fromkeys(code.imported_late, True),
-        needs_lazy_imports=code.needs_lazy_imports,
-        uncacheable=uncacheable or code.uncacheable or found.uncacheable,
-    )
+    own_modules = dict.fromkeys(found.sources, False) | dict.fromkeys(code.imported_late, True)
+    uncacheable = uncacheable or code.uncacheable or found.uncacheable
+    return Identity(parts | {_PREPARATION: str(FIT_VERSION)}, own_modules, code.needs_lazy_imports, uncacheable)

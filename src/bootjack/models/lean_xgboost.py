@@ -9,6 +9,8 @@ from typing import Any, Self
 import numpy as np
 import xgboost
 
+from bootjack.models.parts import changed_params
+
 _PLAIN_PARAMETERS = {
     "colsample_bylevel",
     "colsample_bynode",
@@ -64,6 +66,4 @@ def lean_twin(estimator: Any) -> LeanRegressor | None:
     twin = {xgboost.XGBClassifier: LeanClassifier, xgboost.XGBRegressor: LeanRegressor}.get(type(estimator))
     if twin is None or not isinstance(estimator.random_state, int | None):
         return None
-    given, defaults = estimator.get_params(), type(estimator)().get_params()
-    changed = {name for name in given if name not in defaults or repr(given[name]) != repr(defaults[name])}
-    return twin(estimator) if changed <= _PLAIN_PARAMETERS else None
+    return twin(estimator) if changed_params(estimator).keys() <= _PLAIN_PARAMETERS else None

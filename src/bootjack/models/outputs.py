@@ -104,8 +104,7 @@ def _predicts_likeliest(fitted: Any) -> bool:
     """Whether predict is known to be the argmax of predict_proba, which saves a second pass."""
     if library_of(fitted) == "xgboost":
         return fitted.objective in {"binary:logistic", "multi:softprob"}
-    is_logistic = library_of(fitted) == "sklearn" and type(fitted).__name__ == "LogisticRegression"
-    return is_forest(fitted) or is_logistic or (library_of(fitted) == "bootjack" and fitted.predicts_likeliest)
+    return is_forest(fitted) or type(fitted) is LogisticRegression or getattr(fitted, "predicts_likeliest", False)
 
 
 def _numbers(output: Any, rows: int, method: str) -> np.ndarray:

@@ -1,12 +1,15 @@
 """Looking inside a composite estimator, and settling its threads and seeds."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, get_tags
 
+FORESTS = (RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor)
 # Whatever these are, an ensemble predicts the mean of what its members make of the same array.
 _PLAIN_PARAMETERS = frozenset(
     "bootstrap ccp_alpha class_weight criterion max_depth max_features max_leaf_nodes max_samples "  # noqa: SIM905
@@ -49,6 +52,13 @@ def params_of(part: Any) -> dict[str, Any]:
     return part.get_params(deep=False) if hasattr(part, "get_params") else {}
 
 
+def changed_params(part: Any) -> dict[str, Any]:
+    """Those that are not at their defaults. XGBoost declares most of its defaults in a base class."""
+    bases: list[Any] = [base for base in reversed(type(part).__mro__) if hasattr(base, "get_params")]
+    defaults = {p.name: repr(p.default) for base in bases for p in inspect.signature(base.__init__).parameters.values()}
+    return {name: value for name, value in params_of(part).items() if repr(value) != defaults.get(name)}
+
+
 def grids_of(part: Any) -> list[dict[str, Any]]:
     """The candidate parameters of a search."""
     grids = params_of(part).get("param_grid") or params_of(part).get("param_distributions") or []
@@ -68,7 +78,7 @@ def library_of(part: Any) -> str:
 
 def is_forest(part: Any) -> bool:
     """Whether it is scikit-learn's random forest or extra trees, and not a subclass."""
-    return library_of(part) == "sklearn" and type(part).__name__.startswith(("RandomForest", "ExtraTrees"))
+    return library_of(part) == "sklearn" and type(part) in FORESTS
 
 
 def is_plain_ensemble(part: Any) -> bool:

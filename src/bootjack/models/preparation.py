@@ -32,7 +32,7 @@ class NumericTable:
     columns: Columns  # whose sources are those of the numbers, then of the codes
 
     @classmethod
-    def of(cls, X: Any, estimator: Any = None, by_type: bool = False) -> NumericTable:
+    def of(cls, X: Any, estimator: Any, by_type: bool) -> NumericTable:
         """The columns that `estimator` declares as categories stay whole, as codes among the numbers.
 
         With `by_type`, so do pandas' category columns, if it would take them as such.
@@ -64,7 +64,7 @@ class NumericTable:
         return cls(numbers, codes, bool(np.isnan(numbers).any()), Columns(given.names, native, order))
 
     def prepared(
-        self, train: np.ndarray, test: np.ndarray, impute: bool, scale: bool, estimator: Any = None
+        self, train: np.ndarray, test: np.ndarray, impute: bool, scale: bool, estimator: Any
     ) -> tuple[Any, Any]:
         """Features of the train and test rows, with whatever is learnt taken from the train rows alone.
 
@@ -88,8 +88,7 @@ class NumericTable:
             seen = np.hstack([seen, encoder.fit_transform(self.codes[train])])
             unseen = np.hstack([unseen, encoder.transform(self.codes[test])])
             widths += [min(len(categories), MAX_CATEGORIES) for categories in encoder.categories_]
-        if estimator is not None:
-            follow_columns(estimator, replace(self.columns, sources=self.columns.sources.repeat(widths)))
+        follow_columns(estimator, replace(self.columns, sources=self.columns.sources.repeat(widths)))
         return seen, unseen
 
 
@@ -119,12 +118,9 @@ def prepares_itself(estimator: Any) -> bool:
 
 
 def take_rows(X: Any, rows: np.ndarray) -> Any:
-    # `take` is twice as quick as indexing.
-    return (
-        X.take(rows, axis=0)
-        if isinstance(X, pd.DataFrame | pd.Series) or (isinstance(X, np.ndarray) and X.flags.c_contiguous)
-        else X[rows]
-    )
+    if isinstance(X, pd.DataFrame | pd.Series) or (isinstance(X, np.ndarray) and X.flags.c_contiguous):
+        return X.take(rows, axis=0)  # twice as quick as indexing
+    return X[rows]
 
 
 def _as_number(column: pd.Series, as_codes: bool) -> pd.Series:

@@ -15,7 +15,7 @@ from bootjack.errors import InputError, one_line, redacted, safe_cause, unknown
 from bootjack.models.named import NAMED, NamedModel, named_estimator
 from bootjack.models.objectives import kind_of_objective
 from bootjack.models.outputs import forms_once_fitted
-from bootjack.models.parts import is_xgboost, library_of, parts_of
+from bootjack.models.parts import changed_params, is_xgboost, library_of, parts_of
 from bootjack.studies.importing import import_object, is_import_path
 
 # XGBoost's wrappers accept any keyword. These are the documented ones that their signatures omit.
@@ -35,26 +35,18 @@ class Model:
     @property
     def kind(self) -> str | None:
         """classification or regression, if the estimator says."""
-        if not hasattr(self.estimator, "__sklearn_tags__"):
-            return None
         kinds = {"classifier": "classification", "regressor": "regression"}
         try:
             return kinds.get(get_tags(self.estimator).estimator_type)
-        except AttributeError:  # a mixin without BaseEstimator
+        except AttributeError:  # it does not descend from BaseEstimator
             return None
 
     @property
     def description(self) -> str:
         """The class, with the parameters that were set."""
-        kind = type(self.estimator)
-        defaults = {name: p.default for name, p in inspect.signature(kind).parameters.items()}
-        told = [
-            f"{name}={' '.join(repr(value).split())}"
-            for name, value in self.estimator.get_params(deep=False).items()
-            # XGBoost's signature omits its parameters, which are None until set.
-            if repr(value) != repr(defaults.get(name)) and (name in defaults or repr(value) not in ("nan", "False"))
-        ]
-        return redacted(f"{kind.__name__}({', '.join(told)[:600]})" if told else kind.__name__)
+        kind = type(self.estimator).__name__
+        told = [f"{name}={' '.join(repr(value).split())}" for name, value in changed_params(self.estimator).items()]
+        return redacted(f"{kind}({', '.join(told)[:600]})" if told else kind)
 
     @property
     def is_pipeline(self) -> bool:

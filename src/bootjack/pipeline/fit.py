@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 from bootjack.digest import digest
-from bootjack.models.identity import Identity
+from bootjack.models.identity import libraries_in
 from bootjack.pipeline.job import Ledger, Run, Work
 from bootjack.pipeline.progress import progress_bar
 from bootjack.store.ledger import Entry, write_ledger
@@ -31,7 +31,7 @@ def fit_resamples(work: Work) -> Ledger:
 def survey(work: Work) -> list[Entry]:
     """The work's entries, marked cached where the store has the fit intact."""
     run, entries = work.run, work.entries()
-    stored, fitted = run.store.names(run.manifest.fits), {e.file for e in run.ledger if e.status == "fitted"}
+    stored, fitted = set(run.store.files.names(run.manifest.fits)), {e.file for e in run.ledger if e.status == "fitted"}
     for k, entry in enumerate(entries):
         if entry.file in fitted:  # in an earlier round
             entries[k] = replace(entry, status="fitted")
@@ -52,7 +52,7 @@ def open_pool(run: Run, expected: int) -> Pool:
         run.fitter.suits_threads,
         run.dataset.bytes,
         run.identity.own_modules,
-        Identity.from_parts(run.manifest.identity).versions,
+        libraries_in(run.manifest.identity),
         digest(run.manifest.identity),
         run.identity.needs_lazy_imports,
     )

@@ -1,9 +1,8 @@
 """The one way to reach a store's files, on a filesystem or in memory."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Protocol
 
 import pyarrow as pa
 from pyarrow import fs
@@ -17,20 +16,6 @@ class AccessError(InputError):
     """The store is out of reach, which says nothing about what it holds."""
 
 
-class Files(Protocol):
-    def open(self, path: str) -> pa.NativeFile:
-        """Raises FileNotFoundError if there is no such file."""
-
-    def read(self, path: str) -> bytes:
-        """Likewise."""
-
-    def create(self, path: str) -> AbstractContextManager[pa.NativeFile]:
-        """A file to write. Readers see all of it or none of it."""
-
-    def names(self, folder: str) -> list[str]:
-        """The files and folders directly inside `folder`."""
-
-
 class FolderFiles:
     """A local folder, or a prefix in a bucket."""
 
@@ -42,6 +27,7 @@ class FolderFiles:
         return FolderFiles, (self._location,)
 
     def open(self, path: str) -> pa.NativeFile:
+        """Like `read`, raises FileNotFoundError if there is no such file."""
         with self._trying("read", path, passing=FileNotFoundError):
             return self._filesystem.open_input_file(f"{self._root}/{path}")
 
@@ -51,11 +37,13 @@ class FolderFiles:
 
     @contextmanager
     def create(self, path: str) -> Iterator[pa.NativeFile]:
+        """A file to write. Readers see all of it or none of it."""
         file = self._uploaded(path) if is_remote(self._location) else store_file(Path(self._root), path)
         with self._trying("write to"), file as stream:
             yield stream
 
     def names(self, folder: str) -> list[str]:
+        """The files and folders directly inside `folder`."""
         return sorted(info.base_name for info in self._listed(folder))
 
     def times(self, folder: str) -> dict[str, float]:
@@ -104,6 +92,7 @@ class FolderFiles:
 class MemoryFiles:
     def __init__(self) -> None:
         self._contents: dict[str, bytes] = {}
+        self.tables: dict[str, pa.Table] = {}  # encoding and decoding one would cost as much as a quick fit
 
     def open(self, path: str) -> pa.NativeFile:
         return pa.BufferReader(self.read(path))
@@ -121,5 +110,5 @@ class MemoryFiles:
 
     def names(self, folder: str) -> list[str]:
         prefix = f"{folder}/" if folder else ""
-        inside = (path.removeprefix(prefix) for path in list(self._contents) if path.startswith(prefix))
+        inside = (path.removeprefix(prefix) for path in [*self._contents, *self.tables] if path.startswith(prefix))
         return sorted({path.split("/")[0] for path in inside})

@@ -33,13 +33,20 @@ class Leases:
     def hold(self, runs: Sequence[str] = ()) -> None:
         """Keeps `prune` from all the store's artefacts or, once they are named, from what `runs` need."""
         if JOB not in self._held:
-            self._take(JOB, PRUNE, lambda: False)
+            self.take_turn(JOB, rival=PRUNE)
         if runs:
             self._put(JOB, list(runs))
 
-    def take_turn(self, kind: str, give_up: Callable[[], bool] = lambda: False) -> bool:
-        """Waits until no one else holds `kind`. False if `give_up` ended the wait."""
-        return self._take(kind, kind, give_up)
+    def take_turn(self, kind: str, give_up: Callable[[], bool] = lambda: False, rival: str | None = None) -> bool:
+        """Waits until no one else holds `rival`, by default `kind` itself. False if `give_up` ended the wait."""
+        while True:
+            self._put(kind, [])
+            if not self.others(rival or kind):
+                return True
+            self.drop(kind)
+            if give_up():
+                return False
+            time.sleep(random.SystemRandom().uniform(0.2, 1.5))  # so that two who met do not meet again
 
     def others(self, kind: str) -> list[str]:
         """The files of the live leases of this kind that others hold. Dead ones are cleared away."""
@@ -74,16 +81,6 @@ class Leases:
         self._released.set()
         for kind in list(self._held):
             self.drop(kind)
-
-    def _take(self, kind: str, rival: str, give_up: Callable[[], bool]) -> bool:
-        while True:
-            self._put(kind, [])
-            if not self.others(rival):
-                return True
-            self.drop(kind)
-            if give_up():
-                return False
-            time.sleep(random.SystemRandom().uniform(0.2, 1.5))  # so that two who met do not meet again
 
     def _put(self, kind: str, runs: list[str]) -> None:
         with self._lock:

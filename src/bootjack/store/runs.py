@@ -66,12 +66,9 @@ def find_run(store: Store, text: str) -> Manifest:
 
 def pinned_run(store: Store, attempt: str) -> str | None:
     """The run that this attempt of a scheduler's made before. Its retries must stay on that run's snapshot."""
-    try:
-        return store.read_text(f"pins/{attempt}")
-    except DamagedError as error:
-        if isinstance(error.__cause__, FileNotFoundError):
-            return None
-        raise
+    with store.checking(path := f"pins/{attempt}"), suppress(FileNotFoundError):
+        return store.files.read(path).decode()
+    return None
 
 
 def pin_run(store: Store, attempt: str, run: str) -> None:

@@ -2,16 +2,16 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bootjack.errors import InputError
-from bootjack.store.files import AccessError, Files, FolderFiles, MemoryFiles
+from bootjack.store.files import AccessError, FolderFiles, MemoryFiles
 from bootjack.store.leases import Leases
 from bootjack.studies.locations import absolute, is_remote
 
@@ -23,7 +23,7 @@ class DamagedError(InputError):
     """A file of the store is missing, cut short or fails its checksum."""
 
 
-class Store:
+class Store(AbstractContextManager["Store"]):
     """Nothing is created until the first write. A location of None keeps everything in memory.
 
     A job uses its store in a `with` block, which ends its leases.
@@ -31,8 +31,7 @@ class Store:
 
     def __init__(self, location: str | None) -> None:
         self.location = None if location is None else absolute(location, Path.cwd())
-        self.files: Files = MemoryFiles() if self.location is None else FolderFiles(self.location)
-        self._unencoded: dict[str, pa.Table] = {}
+        self.files: MemoryFiles | FolderFiles = MemoryFiles() if self.location is None else FolderFiles(self.location)
         self.exists = False
         with suppress(FileNotFoundError):
             self._check_format(self.files.read(_MARKER))
@@ -49,9 +48,6 @@ class Store:
             )
         if found != FORMAT:
             raise InputError(f"The store at {self.location} has format {found}; upgrade bootjack to read it.")
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         if (leases := vars(self).pop("leases", None)) is not None:
@@ -77,10 +73,6 @@ class Store:
         with self.files.create(path) as stream:
             yield stream
 
-    def names(self, folder: str) -> set[str]:
-        inside = (path.removeprefix(f"{folder}/") for path in list(self._unencoded) if path.startswith(f"{folder}/"))
-        return {*self.files.names(folder), *inside}
-
     def write_text(self, path: str, text: str) -> None:
         with self.create(path) as stream:
             stream.write(text.encode())
@@ -98,8 +90,8 @@ class Store:
             yield writer
 
     def write_table(self, path: str, table: pa.Table, **options: Any) -> None:
-        if self.location is None:
-            self._unencoded[path] = table  # encoding and decoding would cost as much as a quick fit
+        if isinstance(self.files, MemoryFiles):
+            self.files.tables[path] = table
             return
         with self.parquet_writer(path, table.schema, **options) as writer:
             writer.write_table(table)
@@ -115,8 +107,8 @@ class Store:
                 raise
 
     def read_table(self, path: str) -> pa.Table:
-        if path in self._unencoded:
-            return self._unencoded[path]
+        if isinstance(self.files, MemoryFiles) and path in self.files.tables:
+            return self.files.tables[path]
         with self.parquet_reader(path) as reader:
             return reader.read(use_threads=reader.metadata.num_rows > 100_000)
 

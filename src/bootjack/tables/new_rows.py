@@ -1,4 +1,4 @@
-"""The rows to predict: held out of the table, or read from another and matched to it by column name."""
+"""The rows to predict: matched to the training table by column name, and typed like it."""
 
 from collections import Counter
 

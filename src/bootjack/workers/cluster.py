@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import metadata
 from typing import Any
 
@@ -52,11 +53,11 @@ class Cluster:
             while True:
                 sent = self._sent.copy()
                 try:
-                    outcome = self._result(self._client.submit(_work, self._token, _Opaque(requests), pure=False))
+                    # As an argument, Dask would search the requests for tasks and futures.
+                    outcome = self._result(self._client.submit(partial(_work, self._token, requests), pure=False))
                 except KilledWorker:
-                    return [
-                        Attempt(error="Dask workers kept dying while they had this fit.", error_type="crash")
-                    ] * len(requests)
+                    died = Attempt(error="Dask workers kept dying while they had this fit.", error_type="crash")
+                    return [died] * len(requests)
                 if not isinstance(outcome, str):
                     return outcome
                 with self._sending[outcome]:
@@ -129,13 +130,6 @@ def _quiet() -> Iterator[None]:
         logger.setLevel(level)
 
 
-class _Opaque:
-    """Keeps Dask from searching the requests for tasks and futures."""
-
-    def __init__(self, requests: list[Request]) -> None:
-        self.requests = requests
-
-
 def _versions(libraries: list[str]) -> dict[str, str]:
     found = {"Python": ".".join(platform.python_version_tuple()[:2])}
     for name in {"bootjack", *libraries} - {"Python"}:
@@ -171,13 +165,13 @@ def _load(token: str, packed_job: bytes, threads: int, timeout: float | None, da
     threading.Thread(target=forget_once_abandoned, daemon=True).start()
 
 
-def _work(token: str, batch: _Opaque) -> list[Attempt] | str:
+def _work(token: str, requests: list[Request]) -> list[Attempt] | str:
     """Returns this worker's address if it lacks the job."""
     if (job := _loaded.get(token)) is None:
         return get_worker().address
     job.busy.add(threading.get_ident())
     try:
-        return job.processes.run(batch.requests)
+        return job.processes.run(requests)
     finally:
         job.last_used = time.monotonic()
         job.busy.discard(threading.get_ident())

@@ -33,7 +33,7 @@ class Placement:
     suits_threads: bool
     data_bytes: int
     own_modules: Mapping[str, bool]
-    libraries: Mapping[str, str]  # the distributions that the job's results depend on -> their versions
+    libraries: list[str]  # the distributions that the job's results depend on
     code_version: str  # changes when the user's modules do
     needs_lazy_imports: bool = False
 
@@ -70,7 +70,7 @@ class Pool:
                 packed = pack(job, placement.own_modules, placement.needs_lazy_imports)
             except UnsendableError as error:
                 raise self._refusal(error) from None
-            self._processes = Cluster(placement.dask, packed, list(placement.libraries), placement.timeout)
+            self._processes = Cluster(placement.dask, packed, placement.libraries, placement.timeout)
             self.capacity = placement.jobs if placement.jobs > 0 else self._processes.slots
         self.workers = max(1, min(self.capacity, expected))
         self._threaded = placement.suits_threads and not (placement.own_modules or self._promise)

@@ -16,6 +16,7 @@ from bootjack.limits import MAX_RESAMPLES
 from bootjack.methods.bootstrap import OutOfBag
 from bootjack.metrics.choice import checked_metrics
 from bootjack.metrics.registry import METRICS
+from bootjack.models.identity import NEW_ROWS
 from bootjack.models.parts import is_forest
 from bootjack.models.resolve import takes_plain_numbers
 from bootjack.pipeline.inputs import Inputs, Source
@@ -71,7 +72,7 @@ def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) ->
         store,
         fitter.estimator,
         draws,
-        {"the new rows": fingerprint(features.reset_index(drop=True))},
+        {NEW_ROWS: fingerprint(features.reset_index(drop=True))},
         method=study.variance,
         members="trees" if fitter.of_trees else "models",
         params=study.params,

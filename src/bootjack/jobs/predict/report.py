@@ -68,13 +68,9 @@ def _predictions_plot(table: pd.DataFrame, total: int, subject: str, level: str)
 
     shown = "Each new row" if len(table) == total else f"{len(table)} of the {total:,} new rows, evenly spread"
     caption = f"{shown}. A thick bar ({level}) is how far the prediction would move with fresh training data."
-    return Plot(
-        "predictions",
-        "Predictions with error bars",
-        caption + " A thin one is where the outcome may fall." * has_outcomes,
-        draw,
-        is_key=True,
-    )
+    if has_outcomes:
+        caption += " A thin one is where the outcome may fall."
+    return Plot("predictions", "Predictions with error bars", caption, draw, is_key=True)
 
 
 def _errors_plot(table: pd.DataFrame, subject: str) -> Plot:

@@ -37,10 +37,8 @@ def workbook_cells(path: Path, skip: int, sheet: str | None, expected: Set[str])
                     row[left] = rows[top][left]
     except (CalamineError, OSError, *DAMAGED) as error:
         raise InputError(f"Cannot read {path} as a workbook ({one_line(error, 200)}).") from error
-    return Cells(
-        [pa.chunked_array([pa.array(map(_as_text, column), pa.string())]) for column in zip(*rows[skip:], strict=True)],
-        [],
-    )
+    texts = (pa.array(map(_as_text, column), pa.string()) for column in zip(*rows[skip:], strict=True))
+    return Cells([pa.chunked_array([text]) for text in texts], titles=[])
 
 
 def _only_table(book: CalamineWorkbook, names: list[str], expected: Set[str], path: Path) -> str:
