@@ -159,7 +159,7 @@ def test_in_the_browser_retry_refits_only_the_failed_resample(cli, served, page,
     below("a file's path").fill(str(tmp_path / "penguins.csv"))
     below("The column to predict").fill("sex")
     below("xgboost, random-forest").fill("steered:Steered")
-    below("30 for auto").fill("4")
+    below("for repeated-kfold").fill("4")
     below("Resamples per Prefect task").fill("1")
     page.get_by_role("button", name="Submit").click()
     page.get_by_role("link", name="View run").click()
