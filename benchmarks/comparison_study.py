@@ -17,7 +17,7 @@ from timing import print_header, print_row
 
 from bootjack.jobs.compare.differences import differences
 from bootjack.methods.assessment import Assessment
-from bootjack.methods.repeated_kfold import RepeatedKFold
+from bootjack.methods.extrapolated import Extrapolated
 from bootjack.metrics.registry import METRICS
 from bootjack.models.fitting import Fitter
 from bootjack.models.resolve import Model
@@ -28,15 +28,17 @@ ROWS, NAMES = 200, ["accuracy", "roc_auc", "log_loss"]
 def called_different(model, second_effect, seed):
     generator = np.random.default_rng([round(100 * second_effect), seed])
     X = generator.normal(size=(ROWS, 6))
-    target = target_of((generator.logistic(size=ROWS) < 1.2 * X[:, 0] + second_effect * X[:, 3]).astype(int))
-    design = RepeatedKFold(ROWS, 30)
+    y = (generator.logistic(size=ROWS) < 1.2 * X[:, 0] + second_effect * X[:, 3]).astype(int)
+    target, design = target_of("", X, y, y), Extrapolated(ROWS, 0, strata=y).planned(None)
     resamples = list(design.resamples(seed))
     assessments = {}
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for label, features in {"a": X[:, :3], "b": X[:, 3:]}.items():
             fitter = Fitter(Model(MODELS[model][0]), features, target)
             fits = [fitter(resample, k) for k, resample in enumerate(resamples)]
-            assessments[label] = Assessment({name: METRICS[name] for name in NAMES}, target, design, fits.copy)
+            halves = [fitter(design.half(k, resamples[k], seed), k) for k in design.halved]
+            metrics = {name: METRICS[name] for name in NAMES}
+            assessments[label] = Assessment(metrics, target, design, fits.copy, halves=halves.copy)
     return [leader is not None for _, leader in differences(assessments, 0.95, {"a": 0, "b": 1})]
 
 

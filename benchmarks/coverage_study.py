@@ -1,4 +1,4 @@
-"""How often each interval holds the performance, on a large fresh sample, of the model fitted on all the rows.
+"""How often each other interval than `auto`'s holds the performance, on a large fresh sample, of the model fitted on all the rows.
 
 python benchmarks/coverage_study.py [confirm | extend]
 """
@@ -20,8 +20,8 @@ from bootjack.methods.registry import METHODS
 from bootjack.metrics.registry import METRICS
 from bootjack.statistics.intervals import symmetric
 
-LEVEL, AUTO = 0.95, "repeated-kfold"
-FLOORS = {AUTO: 0.92, "kfold": 0.9, "jackknife": 0.9, "subsample": 0.9, "conservative-z": 0.9, "bootstrap": 0.9}
+LEVEL, REPEATED = 0.95, "repeated-kfold"
+FLOORS = {REPEATED: 0.92, "kfold": 0.9, "jackknife": 0.9, "subsample": 0.9, "conservative-z": 0.9, "bootstrap": 0.9}
 
 
 def assessments(setting, replication, stored):
@@ -29,8 +29,8 @@ def assessments(setting, replication, stored):
     (X, y, groups), (_, fresh_y, _) = table(setting, replication)
     units = len(y) if groups is None else int(groups.max()) + 1
     found = {}
-    # The first repeat of auto is plain k-fold.
-    for method, fits in (stored["fits"] | {"kfold": stored["fits"][AUTO][:10]}).items():
+    # The first repeat is plain k-fold.
+    for method, fits in (stored["fits"] | {"kfold": stored["fits"][REPEATED][:10]}).items():
         truth, design = stored["truth"], METHODS[method](units, len(fits), groups)
         counts = (resample.counts() for resample in design.resamples(replication))
         if method == "bootstrap":
@@ -46,7 +46,11 @@ def judge(found):
     for method, (assessment, truth) in found.items():
         for name, evidence in assessment.evidence.items():
             ends = assessment.interval(name, LEVEL)
-            held = (np.nan, np.nan) if isinstance(ends, Withheld) else (ends[0] <= truth[name] <= ends[1], np.ptp(ends))
+            held = (
+                (np.nan, np.nan)
+                if isinstance(ends, Withheld)
+                else (ends[0] <= truth[name] <= ends[1], np.ptp(ends[:2]))
+            )
             verdicts[method, name] = held
             if method == "subsample":  # the yardstick for width: corrected t as published, never withheld
                 error = assessment.method.standard_error(METRICS[name], evidence)
@@ -71,8 +75,7 @@ def report(chunks):
             for (method, name), verdict in verdicts.items():
                 cells[*setting[:3], name][method].append(verdict)
     methods = [method for method in FLOORS if any(method in cell for cell in cells.values())]
-    names = ["auto" if method == AUTO else method for method in methods]
-    print_header("Problem", "Model", "Rows", "Metric", *(f"`{name}`" for name in names), "Plain t", "Width of `auto`")
+    print_header("Problem", "Model", "Rows", "Metric", *(f"`{name}`" for name in methods), "Plain t", "Width")
     coverages, failing, widths = defaultdict(list), defaultdict(int), []
     for key, cell in cells.items():
         shown = []
@@ -88,7 +91,7 @@ def report(chunks):
             shown.append(f"{given.mean():.2f}{'!' if fails else ''}{withheld}")
             coverages[method].append(given.mean())
             failing[method] += fails
-        both = np.array([np.array(cell[method], dtype=float)[:, 1] for method in (AUTO, "plain t")])
+        both = np.array([np.array(cell[method], dtype=float)[:, 1] for method in (REPEATED, "plain t")])
         ours, plain = both[:, ~np.isnan(both).any(axis=0)].mean(axis=1)
         widths.append(ours / plain)
         print_row(*key, *shown, f"{widths[-1]:.2f}")

@@ -73,6 +73,8 @@ def measure(case, folder, server, rounds):
     started, result = time.perf_counter(), ours()
     rounds = rounds if time.perf_counter() - started < 8 else 1
     splits = [result.split(k) for k in result.scores.index]
+    if result.more_rows is not None:  # auto fits again on halves, in every other repeat
+        splits += [(train[::2], test) for train, test in splits[: result.fits.planned - len(splits)]]
     cross_validate(model, X[:100], y[:100] % 2, cv=2, n_jobs=CORES)  # starts its workers, as the call above did ours
 
     frame.assign(y=target, **times).to_parquet(f"{folder}/t.parquet")

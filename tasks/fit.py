@@ -29,7 +29,7 @@ def fit_resamples(work: Work, batch: list[int], workers: FitStage) -> Any:
             errors[entry.error].append(entry.resample)
     if errors:
         raise FitError("; ".join(f"resample {listing(failed)}: {error}" for error, failed in list(errors.items())[:3]))
-    if untried := sum(not entry.finished for entry in entries):
+    if untried := sum(entry.status == "waiting" for entry in entries):
         raise FitError(f"{counted(untried, 'resample')} not tried, as the first ones all failed alike.")
-    paths = [f"{work.run.manifest.fits}/{entry.file}" for entry in entries]
+    paths = [f"{work.run.manifest.fits}/{entry.file}" for entry in entries if entry.finished]
     return Completed(name="Cached", data=paths) if all(entry.status == "cached" for entry in entries) else paths

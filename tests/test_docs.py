@@ -13,6 +13,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/reports.md"])
 def test_python_examples_run(page):
     names = {}
@@ -20,6 +21,7 @@ def test_python_examples_run(page):
     assert names["result"].status == "complete"
 
 
+@pytest.mark.slow
 def test_the_prediction_examples_run():
     names = {}
     exec("\n".join(blocks("docs/predictions.md", "python")), names)
@@ -38,6 +40,7 @@ def test_the_readme_shows_real_output(cli, penguins, monkeypatch):
     assert words(printed) == words(shown)
 
 
+@pytest.mark.slow
 def test_study_examples_run_and_the_store_can_be_read_as_shown(cli, penguins):
     for study in blocks("docs/cli.md", "yaml") + blocks("docs/tables.md", "yaml"):
         Path("study.yaml").write_text(study)
@@ -47,11 +50,13 @@ def test_study_examples_run_and_the_store_can_be_read_as_shown(cli, penguins):
     assert {"resample", "row", "prediction"} <= set(names["predictions"])
 
 
+@pytest.mark.slow
 def test_the_nightly_example_runs(cli, penguins):
     Path("study.yaml").write_text(blocks("docs/nightly.md", "yaml")[0])
     assert [cli(name, "study.yaml").status for name in ("nightly", "evaluate")] == [0, 0]
 
 
+@pytest.mark.slow
 def test_the_example_of_a_users_model_runs(cli, penguins):
     [source] = blocks("docs/models.md", "python")
     Path("my_models.py").write_text(source)

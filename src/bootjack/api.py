@@ -4,6 +4,7 @@ import inspect
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,10 @@ def evaluate(
     level: float = 0.95,
     groups: Any = None,
     duplicates: str = "auto",
+    stratify: bool = True,
     weights: Any = None,
     times: Any = None,
+    gap: int | str | timedelta | None = None,
     precision: float | None = None,
     task: str | None = None,
     positive: Any = None,
@@ -57,16 +60,19 @@ def evaluate(
             "package.module:Name". It is cloned, never fitted itself.
         X: A DataFrame, array or sparse matrix. Rows are matched with y by position.
         y: One class or number for each row.
-        method: "auto", "bootstrap", "kfold", "jackknife", "subsample", "conservative-z" or "rolling".
-        resamples: Default 30 for auto, 100 for the bootstrap, 25 for subsampling.
-        folds: Default 10 for kfold, 5 for rolling.
+        method: How rows are held out, such as "kfold" or "bootstrap". "auto" has the best-tested interval.
+        resamples: The default depends on the method; for auto it is 20 folds, or 5 from 5,000 rows on.
+        folds: In one pass through the table.
         metrics: Names, or functions of (y_true, y_pred); a dict gives each a name. The default depends on the task.
         level: The confidence level of intervals.
         groups: A label for each row. Rows with one label are always trained on, or held out, together.
             False says that the rows are independent, though a column of X looks like a subject's ID.
         duplicates: Whether equal rows stay "together" or go "apart". "auto": together if too many for chance.
+        stratify: Whether folds share out each class evenly.
         weights: A weight for each row, used in the fits and the metrics.
         times: A date or number for each row. No fit then trains on the future.
+            False says that the rows may be shuffled, though by the dates in X they look like a time series.
+        gap: The time kept between training and test: a number of distinct times, or a duration such as "7d".
         precision: In place of resamples: add them until the first metric's Monte Carlo error is below this.
         task: "classification" or "regression", where neither the model nor y settles it.
         positive: The positive one of two classes. Default: the last in sorted order.
@@ -131,7 +137,9 @@ def _load(
     wanted = wanted if isinstance(wanted, Mapping) else list(wanted)
     taken = {str(name) for name in getattr(X, "columns", [])}
     roles = {role: options.pop(f"{role}s", None) for role in ("group", "weight", "time")}
+    options["no_stratify"] = not options.pop("stratify", True)
     options["no_group"] = roles["group"] is False
+    options["no_time"] = roles["time"] is False
     roles = {role: values for role, values in roles.items() if values is not None and values is not False}
     settings = {
         "data": "(Python objects)",

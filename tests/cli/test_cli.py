@@ -21,7 +21,7 @@ def test_json_has_the_promised_shape_and_the_numbers_of_the_python_api(cli, peng
     assert output.json["metrics"] == result.to_dict()["metrics"]
     assert output.json["fits"] == {"planned": 30, "fitted": 30, "cached": 0, "failed": 0}
     assert output.json["features"] == [name for name in penguins if name != "sex"]
-    expected = {"status": "complete", "task": "binary", "rows": 333, "method": "repeated-kfold", "positive": "male"}
+    expected = {"status": "complete", "task": "binary", "rows": 333, "method": "extrapolated", "positive": "male"}
     assert expected.items() <= output.json.items()
     assert list(result.metrics) == list(output.json["metrics"]["accuracy"])
 
@@ -37,6 +37,7 @@ def test_the_table_says_what_the_interval_means_and_show_repeats_it(cli, penguin
     assert run["run"] in cli("runs").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_what_a_model_prints_stays_out_of_the_json(steered, jobs):
     output = run_command(*steered, "--resamples", 3, "--jobs", jobs, "--json")
@@ -112,7 +113,7 @@ def test_a_study_finds_its_files_beside_itself_and_flags_override_it(cli, pengui
         "def tree(depth=1):\n    return DecisionTreeClassifier(max_depth=depth)\n"
         "def size(y_true, y_pred):\n    return len(y_true)\n"
     )
-    study = "target: heavy\npositive: no\nmodel: mine:tree\nparams: {depth: 2, ccp_alpha: 1e-3}\nmetrics: mine:size\n"
+    study = "method: repeated-kfold\ntarget: heavy\npositive: no\nmodel: mine:tree\nparams: {depth: 2, ccp_alpha: 1e-3}\nmetrics: mine:size\n"
     Path("project/a.yaml").write_text(f"data: t.parquet\nstore: kept\nresamples: 9\nbatch-size: 2\njobs: 1\n{study}")
     Path("project/b.yaml").write_text(f"data: mine:load\nstore: kept\njobs: 1\n{study}")
     first = cli("evaluate", "project/a.yaml", "--resamples", 3, "--json")
@@ -136,6 +137,7 @@ def test_the_example_studies_find_skill(cli, name):
     assert 0.75 < metrics.get("accuracy", metrics.get("r2"))["lower"] < 1
 
 
+@pytest.mark.slow
 def test_a_dry_run_counts_the_fits_and_writes_nothing(cli, steered):
     Path("slow").touch()
     plan = cli(*steered, "--jobs", 1, "--dry-run", "--json").json
@@ -149,6 +151,7 @@ def test_a_dry_run_counts_the_fits_and_writes_nothing(cli, steered):
     assert "bill_length_mm" in printed
 
 
+@pytest.mark.slow
 def test_long_work_shows_the_time_left_on_a_terminal(steered):
     Path("slow").touch()
     ours, theirs = pty.openpty()
@@ -171,6 +174,7 @@ def test_markup_and_control_characters_in_names_stay_text(cli, penguins):
     assert "[bold]sex\\x1b[2J" in cli("evaluate", "odd.csv", "--target", name, "--model", "baseline").stdout
 
 
+@pytest.mark.slow
 def test_help_and_local_runs_import_no_more_than_they_need():
     def imported(*arguments):
         start = [sys.executable, "-X", "importtime", "-m", "bootjack", *arguments]

@@ -74,6 +74,7 @@ def test_predictions_are_the_forests_own_whether_fitted_by_us_or_frozen(name, me
     assert method != "auto" or (table.se > 0).all()
 
 
+@pytest.mark.slow
 def test_auto_is_the_same_for_a_row_in_any_batch_and_after_other_random_draws(monkeypatch):
     forest = RandomForestRegressor(100, random_state=0)
     fitted = ForestVariance(forest).fit(X, Y)

@@ -33,6 +33,7 @@ def plain(inbag, t, method):
     return {"ij": ij, "j": j, "ij-u": ij_u, "j-u": j_u, "mean-u": (ij_u + j_u) / 2}[method]
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6), st.integers(3, 30), st.integers(8, 30), st.sampled_from(METHODS))
 def test_both_routes_equal_the_formulas(seed, trees, n, method):
     generator = np.random.default_rng(seed)
@@ -60,6 +61,7 @@ def test_bagged_means_have_the_variance_of_a_mean(method, drawn, replace):
     assert variance == pytest.approx(y.var(ddof=1) / n, rel=0.06)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["ij-u", "j-u"])
 def test_the_stated_noise_is_the_real_monte_carlo_error(method):
     generator, n, trees, ratio = np.random.default_rng(0), 100, 300, 0.2

@@ -43,12 +43,14 @@ def test_differences_are_paired_and_adjusted_for_their_number():
     assert list(result.metrics.index.get_level_values("model")) == ["line", "stump", "baseline"]
 
 
+@pytest.mark.slow
 def test_a_model_with_no_skill_is_not_said_to_beat_the_baseline():
     result = bootjack.compare({"a": SVC(), "b": "linear"}, X, np.random.default_rng(0).permutation(Y))
     assert result.verdict.endswith("not shown to beat the baseline: a, b.")
     assert len(result.differences.query("metric == 'log_loss'")) == 1  # SVC has no probabilities
 
 
+@pytest.mark.slow
 def test_compare_shares_its_fits_with_evaluate(cli, penguins):
     alone = cli("evaluate", *SEX, "--param", "max_depth=2")
     output = cli("compare", *SEX, "--model", "linear", "--model", "low=xgboost", "--param", "low:max_depth=2")
@@ -66,6 +68,7 @@ def test_compare_shares_its_fits_with_evaluate(cli, penguins):
     assert (again.counts, again.json["differences"]) == ((0, 90, 0), output.json["differences"])
 
 
+@pytest.mark.slow
 def test_an_incomplete_comparison_is_rerun(cli, steered):
     study = ["compare", *steered[1:], "--model", "linear", "--resamples", 20, "--jobs", 1, "--json"]
     undisturbed = cli(*study, "--store", "clean").json["differences"]

@@ -25,6 +25,7 @@ def test_point632_plus_builds_no_pairs_of_rows():
     assert result.metrics.point632_plus.tolist() == pytest.approx(result.metrics.estimate.tolist(), abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::bootjack.NegativeVarianceWarning")
 @pytest.mark.parametrize("method", ["ij-u", "auto"])
 def test_fifty_thousand_rows_by_fifty_thousand_new_ones(method):

@@ -92,6 +92,7 @@ def test_what_the_forest_refuses_is_refused(predict):
     assert output.status == 2 and "negative" in output.stderr
 
 
+@pytest.mark.slow
 def test_a_leafs_share_is_of_the_half_in_calibration(predict):
     X, y = shops()
     table = X.assign(y=y + X.up)

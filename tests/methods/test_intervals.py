@@ -137,10 +137,11 @@ def test_auto_pools_auc_over_pairs_of_different_groups_that_shared_a_test_set():
     held = result.predictions.assign(y=lambda t: Y[t.row], group=lambda t: groups[t.row], w=lambda t: weights[t.row])
     pairs = held.merge(held, on="resample").query("y_x > y_y and group_x != group_y")
     right = (np.sign(pairs.probability_1_x - pairs.probability_1_y) + 1) / 2
-    assert result.metrics.estimate["roc_auc"] == pytest.approx(np.average(right, weights=pairs.w_x * pairs.w_y))
+    assert result.metrics.cross_validated["roc_auc"] == pytest.approx(np.average(right, weights=pairs.w_x * pairs.w_y))
     assert bootjack.evaluate("baseline", X, Y, metrics="roc_auc").metrics.estimate["roc_auc"] == pytest.approx(0.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "bootstrap", "subsample"])
 def test_the_stated_monte_carlo_error_is_the_spread_over_seeds(method):
     options = {"method": method, "resamples": 30, "metrics": "mse", "n_jobs": 1}
@@ -149,6 +150,7 @@ def test_the_stated_monte_carlo_error_is_the_spread_over_seeds(method):
     assert stated / real == pytest.approx(1, abs=0.35)
 
 
+@pytest.mark.slow
 def test_precision_stops_at_the_same_count_for_any_jobs_and_fits_nothing_twice():
     options = {"method": "bootstrap", "metrics": "accuracy"}
     first = bootjack.evaluate("linear", X, Y, **options).metrics.monte_carlo_error.item()
@@ -219,6 +221,7 @@ def rare_class_that_is_seldom_called(calls):
     return FirstColumn(), 3.0 * (np.arange(300) >= 300 - calls)[:, None], y
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "kfold", "bootstrap"])
 def test_a_class_that_is_always_missed_still_widens_balanced_accuracy(method):
     result = bootjack.evaluate(*rare_class_that_is_seldom_called(1), metrics="balanced_accuracy", method=method)
@@ -226,6 +229,7 @@ def test_a_class_that_is_always_missed_still_widens_balanced_accuracy(method):
     assert result.metrics.upper.iloc[0] == pytest.approx((1 + exact_upper_recall) / 2, abs=0.04)
 
 
+@pytest.mark.slow
 def test_precision_rests_on_the_rows_called_positive():
     few, more = (bootjack.evaluate(*rare_class_that_is_seldom_called(calls), metrics="precision") for calls in (4, 6))
     assert np.isnan(few.metrics.upper.iloc[0]) and "too-few-events" in codes(few)
@@ -241,6 +245,7 @@ def test_corrected_t_is_withheld_where_single_rows_outweigh_much_of_a_test_set()
     assert np.isnan(upper(np.where(np.arange(120) < 3, 5.0, 1.0)))
 
 
+@pytest.mark.slow
 def test_corrected_t_never_calls_a_model_worse_than_chance():
     X, y = rare_class(0, 1000)
     upright, inverted = (

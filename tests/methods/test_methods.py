@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn import metrics as sk
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import make_classification, make_regression
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -13,6 +14,15 @@ import bootjack
 
 X, Y = make_classification(120, 5, flip_y=0.15, random_state=0)
 XR, YR = make_regression(120, 4, noise=30, random_state=0)
+
+
+class Nearest(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.x_, self.y_, self.classes_ = X[:, 0], y, np.unique(y)
+        return self
+
+    def predict(self, X):
+        return self.y_[np.abs(X - self.x_).argmin(axis=1)]
 
 
 def codes(result):
@@ -74,6 +84,7 @@ def test_jackknife_leaves_out_whole_groups_and_pools_a_users_metric():
     assert result.metrics.estimate["median_absolute_error"] == pytest.approx(sk.median_absolute_error(YR, pooled))
 
 
+@pytest.mark.slow
 def test_jackknife_withholds_auc_and_names_another_method():
     result = bootjack.evaluate("baseline", X, Y, method="jackknife", metrics=["roc_auc", "accuracy"])
     assert np.isnan(result.metrics.estimate["roc_auc"])
@@ -111,14 +122,27 @@ def test_subsample_gives_the_corrected_t_interval(groups, ratio):
     )
 
 
-def test_the_interval_covers_the_true_error_of_the_model_fitted_on_all_rows():
+@pytest.mark.slow
+def test_the_interval_covers_where_walds_alone_does_not():
+    """On noise, a nearest neighbour's losses come in pairs, and its true accuracy is a half."""
     generator, covered = np.random.default_rng(0), []
-    for seed in range(150):
-        y = generator.normal(size=200)
-        result = bootjack.evaluate(DummyRegressor(), y[:, None], y, metrics="mse", seed=seed, n_jobs=1)
-        lower, upper = result.metrics.loc["mse", ["lower", "upper"]]
-        covered.append(lower <= 1 + y.mean() ** 2 <= upper)
-    assert 0.92 <= np.mean(covered) < 1
+    for seed in range(200):
+        x, y = generator.random((60, 1)), generator.integers(2, size=60)
+        result = bootjack.evaluate(Nearest(), x, y, metrics="accuracy", seed=seed, level=0.8, n_jobs=1)
+        lower, estimate, upper = result.metrics.loc["accuracy", ["lower", "estimate", "upper"]]
+        wald = stats.norm.ppf(0.9) * np.sqrt((result.influence.accuracy**2).sum())
+        covered.append([lower <= 0.5 <= upper, abs(estimate - 0.5) <= wald])
+    ours, unwidened = np.mean(covered, axis=0)
+    assert unwidened < 0.73 < 0.76 < ours < 0.92
+
+
+def test_the_variance_of_repeated_folds_follows_its_definition():
+    result = bootjack.evaluate(LinearRegression(), XR, YR, method="repeated-kfold", metrics="mae")
+    held = result.predictions.assign(loss=lambda table: np.abs(table.prediction - YR[table.row]))
+    wald = held.groupby("row").loss.mean().var() / 120
+    of_sets = (held.loss - held.groupby("row").loss.transform("mean")).groupby(held["resample"]).sum() / 360
+    one_repeat = 3 * (of_sets**2).sum() * 3 / 2
+    assert result.metrics.standard_error.mae**2 == pytest.approx(min(1.3 * wald + 2 * one_repeat, 2.2 * wald))
 
 
 @pytest.mark.parametrize("method", ["auto", "subsample"])
@@ -152,6 +176,7 @@ def test_groups_of_unequal_size_weigh_each_row_equally():
     assert metrics.lower["mae"] < 5 / 6 < metrics.upper["mae"]
 
 
+@pytest.mark.slow
 def test_a_users_metric_is_told_the_positive_class():
     scores = bootjack.evaluate("linear", X, Y, positive=0, metrics=[sk.recall_score, "recall"]).scores
     np.testing.assert_allclose(scores.recall_score, scores.recall)

@@ -33,7 +33,7 @@ def test_the_estimate_is_scikit_learns_on_each_repeats_predictions(classes):
         for _, held in result.predictions.groupby(result.predictions["resample"] // 10)
         for k in ranked
     ]
-    assert result.metrics.estimate[NAME] == pytest.approx(np.mean(by_repeat), abs=1e-9)
+    assert result.metrics.cross_validated[NAME] == pytest.approx(np.mean(by_repeat), abs=1e-9)
 
 
 def test_a_no_skill_model_scores_the_share_of_positives():
@@ -41,6 +41,7 @@ def test_a_no_skill_model_scores_the_share_of_positives():
     assert bootjack.evaluate("baseline", X, y, metrics=NAME).metrics.estimate[NAME] == pytest.approx(y.mean())
 
 
+@pytest.mark.slow
 def test_the_interval_holds_where_the_mean_of_the_folds_is_far_too_high():
     X, y = rare_class(999, 400_000)
     truth = average_precision_score(y, X[:, 0])
@@ -59,6 +60,7 @@ def test_methods_that_rest_on_single_scores_pool_and_give_no_interval(method):
     assert any("the method auto gives one" in note.message for note in result.notes)
 
 
+@pytest.mark.slow
 def test_a_model_with_no_skill_is_seldom_told_from_the_baseline():
     verdicts = []
     for seed in range(40):

@@ -36,7 +36,7 @@ def test_a_sum_is_that_of_a_whole_pass(options):
     result = evaluate(Y, [cost], **options)
     held = result.predictions.query("resample < 20" if "resamples" in options else "resample >= 0")
     wrong = (held.prediction != Y[held.row]).sum() * held.row.nunique() / len(held)
-    assert result.metrics.estimate.cost == pytest.approx(wrong)
+    assert result.metrics.cross_validated.fillna(result.metrics.estimate).cost == pytest.approx(wrong)
 
 
 @pytest.mark.parametrize("options", [{}, {"method": "kfold"}, {"groups": np.argsort(np.argsort(AMOUNT**2)) // 6}])
@@ -55,7 +55,7 @@ def test_its_differences_are_paired():
 
 def test_one_that_ranks_rows_stays_within_folds():
     result = evaluate(Y, [sk.roc_auc_score])
-    assert result.metrics.estimate.roc_auc_score == pytest.approx(result.scores.roc_auc_score.mean())
+    assert result.metrics.cross_validated.roc_auc_score == pytest.approx(result.scores.roc_auc_score.mean())
 
 
 @pytest.mark.parametrize("metric", [lambda y, p: 0, lambda *given: 0, sk.hinge_loss])
@@ -67,7 +67,7 @@ def test_an_argument_that_could_be_anything_is_refused_for_classes_only(metric):
 def test_a_number_is_given_whatever_the_argument_is_called():
     metrics = {"a": lambda y, p: np.mean(p), "b": lambda y, y_score: np.mean(y_score)}
     result = evaluate(AMOUNT, metrics)
-    assert list(result.metrics.estimate) == pytest.approx([result.predictions.prediction.mean()] * 2)
+    assert list(result.metrics.cross_validated) == pytest.approx([result.predictions.prediction.mean()] * 2)
 
 
 def test_it_is_never_swapped_for_a_built_in_one_of_its_name(cli):

@@ -179,6 +179,7 @@ class Noisy(RegressorMixin, BaseEstimator):
         return np.full(len(X), self.level_)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
@@ -200,6 +201,7 @@ def test_numbers_depend_on_neither_the_jobs_nor_the_global_generator(model):
     assert not first.scores.equals(bootjack.evaluate(model, XR, YR, seed=1, **QUICK).scores)
 
 
+@pytest.mark.slow
 def test_long_work_that_moves_to_processes_gives_the_same_numbers():
     options = {"method": "bootstrap", "resamples": 60}
     alone, spread = (bootjack.evaluate("random-forest", X, Y, n_jobs=jobs, **options) for jobs in (1, 2))
@@ -208,7 +210,7 @@ def test_long_work_that_moves_to_processes_gives_the_same_numbers():
 
 def test_warnings_of_fits_become_one_note(recwarn):
     result = bootjack.evaluate(LogisticRegression(max_iter=1), X, Y, **QUICK)
-    assert [n.message[:33] for n in result.notes if n.code == "fit-warning"] == ["4 fits warned: ConvergenceWarning"]
+    assert [n.message[:33] for n in result.notes if n.code == "fit-warning"] == ["5 fits warned: ConvergenceWarning"]
     assert not recwarn
 
 

@@ -22,7 +22,7 @@ JOBS = [1, pytest.param(2, marks=pytest.mark.slow)]
 
 
 def stored(model, x=X, **options):
-    return bootjack.evaluate(model, x, Y, resamples=3, store="store", **options)
+    return bootjack.evaluate(model, x, Y, method="repeated-kfold", resamples=3, store="store", **options)
 
 
 MODEL = """

@@ -17,6 +17,7 @@ from sklearn.preprocessing import OneHotEncoder
 import bootjack
 
 
+@pytest.mark.slow
 def test_failures_are_grouped_and_a_rerun_fits_only_them_from_the_snapshot(cli, study, undisturbed):
     Path("broken").write_text("01")
     first = cli(*study)
@@ -38,6 +39,7 @@ def test_failures_are_grouped_and_a_rerun_fits_only_them_from_the_snapshot(cli, 
     assert "incomplete" not in again.codes
 
 
+@pytest.mark.slow
 def test_a_rerun_of_changed_code_starts_a_linked_run(cli, study, tmp_path, monkeypatch):
     Path("broken").write_text("0")
     first = cli(*study, "--jobs", 1)
@@ -62,9 +64,10 @@ def test_fits_that_all_fail_alike_stop_the_run_early(cli, study):
 def test_a_rerun_keeps_parameters_that_json_cannot(cli, penguins):
     flags = ["--model", "linear", "--param", "class_weight={2007: 1, 2008: 5, 2009: 1}", "--param", "C=.inf"]
     cli("evaluate", "penguins.csv", "--target", "year", "--resamples", 3, *flags)
-    assert cli("rerun", "latest", "--json").counts == (0, 3, 0)
+    assert cli("rerun", "latest", "--json").counts == (0, 6, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "finish"), [(signal.SIGINT, "repeat"), (signal.SIGKILL, "rerun")])
 def test_an_interrupted_run_keeps_its_fits(cli, study, undisturbed, stop, finish):
     def stored():
@@ -91,6 +94,7 @@ def test_an_interrupted_run_keeps_its_fits(cli, study, undisturbed, stop, finish
     assert (done.counts, done.json["metrics"]) == ((30 - kept, kept, 0), undisturbed)
 
 
+@pytest.mark.slow
 def test_two_runs_can_share_a_store(study, undisturbed):
     with subprocess.Popen(command(*study), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as other:
         assert run_command(*study).json["metrics"] == undisturbed
@@ -107,17 +111,19 @@ def test_python_warns_of_some_failures_and_raises_when_all_fail():
         bootjack.evaluate(Ridge(alpha=-1), y[:, None], y)
 
 
+@pytest.mark.slow
 def test_a_run_from_python_can_be_rerun_only_if_it_named_its_model(cli, penguins):
     table = penguins.dropna()
     x, y = table[["bill_depth_mm", "year"]], table.body_mass_g
     for features in (x, x.to_numpy()):
         named = bootjack.evaluate("linear", features, y, groups=table.island, store=".bootjack")
         again = cli("rerun", named.run, "--json")
-        assert (again.counts, again.json["metrics"]) == ((0, 30, 0), named.to_dict()["metrics"])
+        assert (again.counts, again.json["metrics"]) == ((0, 6, 0), named.to_dict()["metrics"])
     refused = cli("rerun", bootjack.evaluate(Ridge(), x, y, store=".bootjack").run)
     assert (refused.status, "repeat that call" in refused.stderr) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", ["snapshots/*", "resamples/*", "fits/*/*/*", "runs/*/fits.parquet"])
 def test_a_rerun_mends_a_truncated_artefact(cli, study, undisturbed, pattern):
     cli(*study, "--jobs", 1)
@@ -135,6 +141,7 @@ def test_a_truncated_snapshot_is_not_replaced_by_changed_data(cli, study, pengui
     assert (refused.status, "damaged" in refused.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_full_disk_ends_the_run_with_one_sentence_and_keeps_its_fits(study, undisturbed):
     Path("disk").mkdir()
     unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c"]

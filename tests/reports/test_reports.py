@@ -34,6 +34,7 @@ def opened(page, file="r.html"):
     return page.locator("h1, h2, h3").all_inner_texts()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "headings"),
     [
@@ -76,6 +77,7 @@ def test_each_kind_of_report_opens(cli, page, penguins, command, headings):
     assert page.locator("li code").all_inner_texts() == output.codes
 
 
+@pytest.mark.slow
 def test_a_nights_report_shows_the_trend(cli, page):
     write_study()
     for seed, flipped in enumerate([0, 0, 0.3]):
@@ -85,6 +87,7 @@ def test_a_nights_report_shows_the_trend(cli, page):
     assert ("WORSE" in found[0], found[1]) == (True, "accuracy, night by night")
 
 
+@pytest.mark.slow
 def test_a_report_needs_neither_the_model_nor_the_source(cli, study):
     cli(*study, "--jobs", 1, "--report", "first.html")
     for name in ("steered.py", "penguins.csv"):
@@ -94,6 +97,7 @@ def test_a_report_needs_neither_the_model_nor_the_source(cli, study):
     assert cli("report", "latest", "--out", "data.csv").status == 2
 
 
+@pytest.mark.slow
 def test_markup_and_formulas_stay_text(cli, page, penguins, server):
     labels = {"male": f"={MARKUP}", "female": "@SUM(1)\x1b[31m"}
     table = penguins.assign(sex=penguins.sex.map(labels), island=MARKUP + penguins.island)
@@ -137,6 +141,7 @@ def test_a_subgroups_metrics_are_those_of_its_held_out_predictions(evaluated):
     assert result.by(np.arange(300) < 5).lower.isna().tolist() == [False, True] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "bootstrap"])
 def test_a_subgroups_interval_covers_its_truth(method):
     generator, hits = np.random.default_rng(0), []
@@ -155,6 +160,7 @@ def test_a_subgroups_interval_covers_its_truth(method):
     assert np.mean(hits) >= 0.9
 
 
+@pytest.mark.slow
 def test_by_costs_no_fit_and_works_on_a_stored_run(cli, penguins):
     study = ["evaluate", "penguins.csv", "--target", "species", "--model", "linear", "--json"]
     cli(*study)

@@ -112,6 +112,7 @@ def test_a_store_of_a_later_format_is_refused(cli, penguins):
     assert (refused.status, "format 99" in refused.stderr) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "study",
     [

@@ -36,6 +36,7 @@ FITS = {
     "preparation": f"{EVALUATE} {NUMBERS} --model linear",
     "own-preparation": f"{EVALUATE} {NUMBERS} --model sklearn.linear_model:Ridge",
     "classes": f"{EVALUATE} {CLASSES} --model sklearn.naive_bayes:GaussianNB --weight w",
+    "halves": f"evaluate --folds 3 {CLASSES} --model sklearn.naive_bayes:GaussianNB",
     "seeds": f"{EVALUATE} {NUMBERS} --model own:Seeded",
     "inner-validation": f"{EVALUATE} {NUMBERS} --model own:search --group g",
     "bagged-models": f"{PREDICT} {NUMBERS} --model sklearn.linear_model:Ridge --drop kind --drop gaps --group g",
@@ -47,6 +48,7 @@ KNOWN_FITS = {
         "preparation": [-150.908371],
         "own-preparation": [-150.857345],
         "classes": [58.931394],
+        "halves": [-14.297579],
         "seeds": [-90.210387],
         "inner-validation": [88.45159],
         "bagged-models": [2.955764, 70.819848],
@@ -55,8 +57,12 @@ KNOWN_FITS = {
 }
 KNOWN_RESAMPLES = {
     1: {
-        "kfold": 180.755729,
-        "repeated-kfold": 180.755729,
+        "kfold --no-stratify": 180.755729,
+        "repeated-kfold --no-stratify": 180.755729,
+        "kfold": 98.414757,
+        "kfold --group g": 87.080997,
+        "extrapolated": 98.414757,
+        "rolling --time g --gap 2": 55.791733,
         "subsample": -5.973872,
         "bootstrap": -141.284055,
         "jackknife": 350.573727,
@@ -100,7 +106,7 @@ def test_fits_are_those_of_the_declared_version(cli, name):
 @pytest.mark.parametrize("method", KNOWN_RESAMPLES[RESAMPLES_VERSION])
 def test_resamples_are_those_of_the_declared_version(cli, method):
     roles = ["--time", "g"] if method == "rolling" else ["--group", "g"] if method == "jackknife" else []
-    options = [*CLASSES.split(), "--model", "baseline", "--metric", "accuracy", "--method", method, *roles]
+    options = [*CLASSES.split(), "--model", "baseline", "--metric", "accuracy", "--method", *method.split(), *roles]
     assert cli("evaluate", "t.csv", *options, "--resamples", 10, "--jobs", 1).status == 0
     drawn = pd.read_parquet(".bootjack/resamples")
     found = mixed(drawn[["held_out", "repeated", "unused"]].to_numpy().ravel())

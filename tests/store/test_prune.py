@@ -10,7 +10,19 @@ import pytest
 from conftest import calls, command, stored_fits, wait_until
 from nights import history, write_data, write_study
 
-QUICK = ["evaluate", "penguins.csv", "--target", "sex", "--model", "linear", "--resamples", 4, "--json"]
+QUICK = [
+    "evaluate",
+    "penguins.csv",
+    "--target",
+    "sex",
+    "--model",
+    "linear",
+    "--method",
+    "kfold",
+    "--folds",
+    4,
+    "--json",
+]
 
 
 def files():
@@ -22,6 +34,7 @@ def backdate(run):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"created": "2020-01-01T00:00:00Z"}))
 
 
+@pytest.mark.slow
 def test_old_runs_go_and_what_they_share_with_a_kept_run_stays(cli, penguins):
     old = [cli(*QUICK, *flags).json["run"] for flags in ([], ["--param", "C=2", "--target", "island"])]
     kept = cli(*QUICK).json["run"]
@@ -114,7 +127,7 @@ def test_nor_are_those_that_are_named_like_ours_or_lie_among_them(cli, penguins)
 
 @pytest.mark.slow
 def test_all_that_each_command_writes_can_be_pruned(cli, penguins):
-    study = [*QUICK[1:], "--resamples", 10]
+    study = [*QUICK[1:6], "--json", "--resamples", 10]
     outputs = [
         cli("evaluate", *study, "--method", "bootstrap"),
         cli("compare", *study),

@@ -49,6 +49,7 @@ def noisy_error(seed):
     return result.metrics.estimate.iloc[0]
 
 
+@pytest.mark.slow
 def test_overlapping_calls_give_the_numbers_that_they_give_alone():
     alone, before = [noisy_error(seed) for seed in range(3)], state()
     with ThreadPoolExecutor(3) as threads:

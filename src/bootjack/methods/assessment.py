@@ -1,6 +1,7 @@
 """One model's held-out predictions, turned by a method into evidence and intervals for each metric."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,12 @@ from bootjack.targets.target import Target
 _FEWEST_UNITS, _FEWEST_EVENTS = 15, 5
 
 
+class Interval(NamedTuple):
+    lower: float
+    upper: float
+    standard_error: float
+
+
 class Assessment:
     """`counts` are how often each fit trained on each row. If the fits predict only some rows, those are `scope`."""
 
@@ -27,13 +34,15 @@ class Assessment:
         fits: Fits,
         counts: Iterable[np.ndarray] = (),
         scope: np.ndarray | None = None,
+        halves: Fits = tuple,
     ) -> None:
         self.metrics, self.method = metrics, method
         self.board = Scoreboard(metrics, target, fits(), method.groups, method.pools_pairs)
-        self.cases = Cases(self.board, np.arange(len(target.truth)) if scope is None else scope)
-        self.evidence = method.evidence(self.cases, fits, counts)
+        rows = np.arange(len(target.truth)) if scope is None else scope
+        self.cases = Cases(self.board, rows[self.board.times_held_out[rows] > 0] if method.needs_time else rows)
+        self.evidence = method.corrected(method.evidence(self.cases, fits, counts), self.cases, fits, halves)
 
-    def interval(self, name: str, level: float) -> tuple[float, float] | Withheld:
+    def interval(self, name: str, level: float) -> Interval | Withheld:
         metric, found = self.metrics[name], self.evidence[name]
         if isinstance(error := self._error(name, found), Withheld):
             return error
@@ -45,7 +54,7 @@ class Assessment:
             upper = found.estimate + np.hypot(upper - found.estimate, self.cases.unseen_blunder(metric))
         if lower == upper:
             return Withheld("no-spread", "every held-out loss was the same, which says nothing of how far it may vary")
-        return float(lower), float(upper)
+        return Interval(float(lower), float(upper), error.value)
 
     def paired(self, other: Assessment, name: str, is_same_model: bool) -> tuple[float, StandardError | None]:
         """This model's estimate less another's on the same resamples, and its error if one can be given."""
@@ -63,7 +72,7 @@ class Assessment:
 
     def _error(self, name: str, evidence: Evidence) -> StandardError | Withheld:
         metric, method, cases = self.metrics[name], self.method, self.cases
-        if withheld := method.withheld():
+        if withheld := method.withheld(evidence):
             return withheld
         if cases.count() < _FEWEST_UNITS:
             return Withheld("too-few-units", f"it needs at least {_FEWEST_UNITS} {cases.name}")
@@ -71,7 +80,7 @@ class Assessment:
             return Withheld("too-few-events", f"it needs at least {_FEWEST_EVENTS} {cases.name} of the rarer class")
         if cases.calls(metric) < _FEWEST_EVENTS:
             return Withheld("too-few-events", f"the model must call at least {_FEWEST_EVENTS} {cases.name} positive")
-        if not evidence.is_pooled and (reason := method.coarseness(metric, cases)):
+        if not (evidence.is_pooled and metric.pooling) and (reason := method.coarseness(metric, cases)):
             return Withheld("small-test-sets", reason)
         if not np.isfinite(evidence.estimate) or (error := method.standard_error(metric, evidence)) is None:
             return Withheld("no-interval", "too few resamples gave it a score")

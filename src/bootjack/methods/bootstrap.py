@@ -22,7 +22,7 @@ class OutOfBag(Method):
         "corrected for Monte Carlo error."
     )
     interval_for = (
-        "how well a fit on a bootstrap resample does on new data; such a fit sees about 63% of the rows, "
+        "how well a fit on a bootstrap resample does, on average, on new data; such a fit sees about 63% of the rows, "
         "so this is a little pessimistic for the model fitted on all"
     )
 
@@ -37,6 +37,10 @@ class OutOfBag(Method):
     def evidence(self, cases: Cases, fits: Fits, counts: Iterable[np.ndarray]) -> dict[str, Evidence]:
         board = cases.board
         return with_residuals(mean_of_scores(board, by_size=False) | pooled(board, None), board, fits, counts)
+
+    def coarseness(self, metric: Metric, cases: Cases) -> str | None:
+        """An AUC on one row of a class is still unbiased, and its spread only errs wider."""
+        return None if metric.pooling == "pairs" and self.groups is None else super().coarseness(metric, cases)
 
     def standard_error(self, metric: Metric, evidence: Evidence) -> StandardError | None:
         """Efron and Tibshirani (1997), less the part that is due to the finite number of resamples."""

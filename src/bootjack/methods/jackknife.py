@@ -18,6 +18,7 @@ class Jackknife(CrossValidation):
     name = "jackknife"
     is_one_pass, has_scores = True, False
     scheme = "the jackknife, leaving out each {unit} in turn"
+    interval_for = "how well the model does, on average over fits on this many rows, on new data from the same source"
     remark = "The estimate pools the predictions; the scores are of one row or group each, and can mislead."
 
     def planned(self, asked: int | None) -> Self:

@@ -12,7 +12,7 @@ from bootjack.methods.cross_validation import FOLDS, CrossValidation
 
 class KFold(CrossValidation):
     name, option, default = "kfold", "folds", FOLDS
-    is_one_pass = True
+    is_one_pass = stratifies = True
     scheme = "{count}-fold cross-validation over the {units}"
 
     def planned(self, asked: int | None) -> Self:

@@ -30,11 +30,16 @@ class Method(ABC):
     count: int  # resamples
     groups: np.ndarray | None = None  # each row's
     times: np.ndarray | None = None  # each row's place in time
-    finished: np.ndarray | None = None  # the numbers of the resamples that were fitted, unless all were
+    finished: np.ndarray | None = None  # the numbers of the fits that were made, unless all were
+    strata: np.ndarray | None = None  # each row's class, if folds are to share them out evenly
+    folds: int | None = None  # in a repeat, where that is not `count`
+    moments: np.ndarray | None = None  # the date or number at each place in time
+    gap: str | None = None  # between training and test
 
     name: ClassVar[str]
     option: ClassVar[Literal["resamples", "folds"] | None] = None  # the study's key for `count`
     default: ClassVar[int] = 0  # of that option
+    takes_folds: ClassVar[bool] = False  # as well as that option
     needs_time: ClassVar[bool] = False
     repeats_rows: ClassVar[bool] = False  # within a training set
     has_apparent_fit: ClassVar[bool] = False  # one more, on all the rows and scored on them too
@@ -42,12 +47,14 @@ class Method(ABC):
     is_one_pass: ClassVar[bool] = False  # no row is tested twice, so there is no second draw to compare with
     has_scores: ClassVar[bool] = True  # a test set is large enough to be scored, and to have its rows ranked
     pools_pairs: ClassVar[bool] = False
+    stratifies: ClassVar[bool] = False
     # For the reader. {count}, {unit} and {units} are filled in.
     scheme: ClassVar[str]
     estimation: ClassVar[str]
     remark: ClassVar[str] = ""
     interval_for: ClassVar[str | None] = (
-        "how well the model, fitted on all the rows, does on new data from the same source"
+        "how well fits on as many rows as these had do, on average, on new data from the same source; "
+        "on a large table, the model fitted on all the rows can do clearly better"
     )
 
     def planned(self, asked: int | None) -> Self:
@@ -59,7 +66,20 @@ class Method(ABC):
         """For each resample, how often it trains on each unit."""
 
     def resamples(self, seed: int) -> Iterator[Resample]:
-        return (Resample.from_counts(own if self.groups is None else own[self.groups]) for own in self.draws(seed))
+        return (Resample.from_counts(self.by_row(counts)) for counts in self.draws(seed))
+
+    @property
+    def settings(self) -> dict[str, int | None]:
+        """The keys of a study that it has settled."""
+        return {} if self.option is None else {self.option: self.count}
+
+    @property
+    def halved(self) -> list[int]:
+        """The resamples that are fitted again on `half` of their rows. Those fits are numbered on from `count`."""
+        return []
+
+    def half(self, k: int, resample: Resample, seed: int) -> Resample:
+        raise NotImplementedError
 
     @property
     @abstractmethod
@@ -68,7 +88,14 @@ class Method(ABC):
 
     @property
     def numbers(self) -> np.ndarray:
-        return np.arange(self.count) if self.finished is None else self.finished
+        """Of the resamples that were fitted."""
+        return np.arange(self.count) if self.finished is None else self.finished[self.finished < self.count]
+
+    @property
+    def finished_halves(self) -> np.ndarray:
+        """Positions in `halved`."""
+        every = np.arange(len(self.halved))
+        return every if self.finished is None else every[np.isin(every + self.count, self.finished)]
 
     @property
     def estimating(self) -> int:
@@ -83,7 +110,11 @@ class Method(ABC):
         """`counts` are how often each fit trained on each row."""
         return mean_of_scores(cases.board)
 
-    def withheld(self) -> Withheld | None:
+    def corrected(self, evidence: dict[str, Evidence], cases: Cases, fits: Fits, halves: Fits) -> dict[str, Evidence]:
+        """By the fits on halves."""
+        return evidence
+
+    def withheld(self, evidence: Evidence) -> Withheld | None:
         """Why it gives no interval at all."""
         return None
 
@@ -140,6 +171,9 @@ class Method(ABC):
     @property
     def size(self) -> str:
         return f"{self.units:,} {'rows' if self.groups is None else 'groups'}"
+
+    def by_row(self, by_unit: np.ndarray) -> np.ndarray:
+        return by_unit if self.groups is None else by_unit[self.groups]
 
     def by_unit(self, by_row: np.ndarray) -> np.ndarray:
         return by_row if self.groups is None else np.bincount(self.groups, by_row)

@@ -3,6 +3,7 @@
 from bootjack.errors import InputError
 from bootjack.methods.bootstrap import OutOfBag
 from bootjack.methods.conservative_z import ConservativeZ
+from bootjack.methods.extrapolated import Extrapolated
 from bootjack.methods.jackknife import Jackknife
 from bootjack.methods.kfold import KFold
 from bootjack.methods.method import Method
@@ -11,12 +12,15 @@ from bootjack.methods.rolling import Rolling
 from bootjack.methods.subsample import Subsample
 
 METHODS: frozendict[str, type[Method]] = frozendict(
-    {method.name: method for method in (OutOfBag, ConservativeZ, Jackknife, KFold, RepeatedKFold, Rolling, Subsample)}
+    {
+        method.name: method
+        for method in (OutOfBag, ConservativeZ, Extrapolated, Jackknife, KFold, RepeatedKFold, Rolling, Subsample)
+    }
 )
 
 
 def method_named(name: str, has_time: bool) -> type[Method]:
-    method = (Rolling if has_time else RepeatedKFold) if name == "auto" else METHODS[name]
+    method = (Rolling if has_time else Extrapolated) if name == "auto" else METHODS[name]
     if has_time and not method.needs_time:
         raise InputError(f"{name} would train on the future; with a time column, use the method {Rolling.name}.")
     if method.needs_time and not has_time:

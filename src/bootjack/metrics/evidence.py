@@ -5,13 +5,12 @@ Every array is linear in the loss, so one model's evidence less another's is tha
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from bootjack.metrics.combining import Linear, combined
 from bootjack.metrics.metric import RowMetric
-from bootjack.metrics.passes import pooled_precision, pooled_score
+from bootjack.metrics.passes import pooled_precision, pooled_score, resampled_sets
 from bootjack.metrics.scoreboard import Scoreboard
 from bootjack.targets.predictions import Predictions
 
@@ -26,14 +25,17 @@ class Evidence:
     drift: np.ndarray | None = None  # by row: what it adds by being trained on
     residuals: np.ndarray | None = None  # by resample: what it adds, given which rows it held out
     replicates: np.ndarray | None = None  # in place of influence: the estimate on random draws of the rows
+    batches: np.ndarray | None = None  # by stretch of time: the influence of its rows
+    gap: Evidence | None = None  # what halving the training rows adds
+    correction: float = 0.0  # what was added to the estimate on the strength of that
 
     @property
     def is_pooled(self) -> bool:
         return self.influence is not None or self.replicates is not None
 
     def __sub__(self, other: Evidence) -> Evidence:
-        gaps: dict[str, Any] = {k: None if own is None else own - vars(other)[k] for k, own in vars(self).items()}
-        return Evidence(**gaps)
+        both = {name: (own, vars(other)[name]) for name, own in vars(self).items()}
+        return Evidence(**{name: a - b for name, (a, b) in both.items() if a is not None and b is not None})
 
 
 def mean_of_scores(board: Scoreboard, by_size: bool = True) -> dict[str, Evidence]:
@@ -50,8 +52,11 @@ def mean_of_scores(board: Scoreboard, by_size: bool = True) -> dict[str, Evidenc
     return evidence
 
 
-def pooled(board: Scoreboard, fits: Fits | None) -> dict[str, Evidence]:
-    """Of every metric that can be pooled. Without the board's `fits`, those that take whole passes are left out."""
+def pooled(board: Scoreboard, fits: Fits | None, units: np.ndarray | None = None) -> dict[str, Evidence]:
+    """Of every metric that can be pooled. Without the board's `fits`, those that take whole passes are left out.
+
+    Replicates draw the rows by their `units`, if those are not the board's groups.
+    """
     target, evidence, shares = board.target, {}, _shares(board)
     for name, metric in board.metrics.items():
         scores = np.array(board.scores[name], dtype=float)
@@ -66,11 +71,22 @@ def pooled(board: Scoreboard, fits: Fits | None) -> dict[str, Evidence]:
             value, influence, of_sets = pooled_precision(fits(), target, board.rows_held_out)
             evidence[name] = Evidence(value, scores, influence, residuals=of_sets)
         elif metric.pooling == "replicates" and fits and board.calls:
-            values, replicates = pooled_score(metric.score, fits(), target, board.rows_held_out, board.groups)
-            # One pass cannot show how far another would differ.
-            spread = (values - values.mean()) / len(values) if len(values) > 1 else np.array([np.nan])
-            evidence[name] = Evidence(float(values.mean()), scores, residuals=spread, replicates=replicates)
+            drawn = board.groups if units is None else units
+            values, replicates = pooled_score(metric.score, fits(), target, board.rows_held_out, drawn)
+            evidence[name] = Evidence(float(values.mean()), scores, residuals=_spread(values), replicates=replicates)
     return evidence
+
+
+def with_replicates(evidence: Mapping[str, Evidence], board: Scoreboard, fits: Fits) -> dict[str, Evidence]:
+    """For the metrics that stay means of scores: replicates from resampling each test set by itself."""
+    found = dict(evidence)
+    for name, metric in board.metrics.items():
+        if metric.pooling is None and board.calls:
+            sets, replicates = resampled_sets(metric.score, fits(), board.target, board.rows_held_out, board.groups)
+            scores = np.nan_to_num(found[name].scores, nan=found[name].estimate)
+            passes = scores[: len(scores) // sets * sets].reshape(-1, sets).mean(axis=1)
+            found[name] = replace(found[name], residuals=_spread(passes), replicates=replicates)
+    return found
 
 
 def with_residuals(
@@ -92,6 +108,8 @@ def with_residuals(
                 added = linears[name](metric.parts(held, target), target.truth[held.rows]) @ (shares[held.rows] / times)
             else:
                 added = 0 if (of_sets := evidence[name].residuals) is None else of_sets[b]
+                # The influences of a set's rows hold each of its pairs twice.
+                added *= 1 + (metric.pooling == "pairs") * board.rows_held_out / max(1, board.calls)
             residuals[position, b] = added - (influence[held.rows] / times).sum()
         if counts is not None:
             # Residuals add up to 0, so this is the covariance of the counts with them.
@@ -100,6 +118,11 @@ def with_residuals(
         name: replace(evidence[name], residuals=residuals[at], drift=None if counts is None else drifts[at])
         for at, name in enumerate(influences)
     }
+
+
+def _spread(of_passes: np.ndarray) -> np.ndarray:
+    """As residuals. One pass cannot show how far another would differ."""
+    return (of_passes - of_passes.mean()) / len(of_passes) if len(of_passes) > 1 else np.array([np.nan])
 
 
 def _shares(board: Scoreboard) -> np.ndarray:

@@ -30,6 +30,10 @@ class Metric:
     power: int = 1  # that makes it a mean over rows
     worst_loss: float = 0.0  # what one row loses if the model gave its class no chance, where that is far out
 
+    def shortfall(self, value: float) -> float:
+        """How far it is from the best, or from 0 if that is not known."""
+        return abs(value - (self.bounds[self.better > 0] if self.better else 0))
+
     @property
     def ranks(self) -> bool:
         """Whether it compares rows with each other, so that a test set needs several."""

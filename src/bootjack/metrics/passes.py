@@ -1,6 +1,7 @@
 """Metrics taken over whole passes through the table, as a mean over small test sets would be biased."""
 
 from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from bootjack.targets.predictions import Predictions, joined
 from bootjack.targets.target import Target
 
 # Resampling a user's metric scores about this many rows, in this many replicates of each of the first passes.
-_RESCORED_ROWS, _REPLICATES, _RESCORED_PASSES = 4_000_000, (50, 200), 3
+_RESCORED_ROWS, _REPLICATES, _RESCORED_PASSES = 2_000_000, (50, 200), 3
 
 
 def pooled_precision(fits: Iterable[Predictions], target: Target, rows: int) -> tuple[float, np.ndarray, np.ndarray]:
@@ -44,11 +45,24 @@ def pooled_score(
     labels = [held.rows if groups is None else groups[held.rows] for held in first]
     units = np.unique(np.concatenate(labels))
     units_of, generator, replicates = [np.searchsorted(units, own) for own in labels], np.random.default_rng(0), []
-    for _ in range(np.clip(_RESCORED_ROWS // (rows * len(first)), *_REPLICATES)):
+    for _ in range(np.clip(_RESCORED_ROWS // rows, *_REPLICATES)):
         counts = np.bincount(generator.integers(len(units), size=len(units)), minlength=len(units))
         drawn = (np.arange(len(own)).repeat(counts[own]) for own in units_of)
         replicates.append(np.mean([score(held.of_rows(at), target) for held, at in zip(first, drawn, strict=True)]))
     return np.array(values), np.array(replicates)
+
+
+def resampled_sets(
+    score: Score, fits: Iterable[Predictions], target: Target, rows: int, groups: np.ndarray | None
+) -> tuple[int, np.ndarray]:
+    """How many test sets make a pass, and draws of how far the mean of their scores may be off."""
+    tests, generator, replicates = next(_passes(fits, rows)), np.random.default_rng(0), []
+    scores = [score(held, target) for held in tests]
+    for held, own in islice(cycle(zip(tests, scores, strict=True)), _REPLICATES[1]):
+        units, unit_of = np.unique(held.rows if groups is None else groups[held.rows], return_inverse=True)
+        counts = np.bincount(generator.integers(max(1, len(units)), size=len(units)), minlength=len(units))
+        replicates.append(score(held.of_rows(np.arange(len(unit_of)).repeat(counts[unit_of])), target) - own)
+    return len(tests), np.array(replicates) / np.sqrt(len(tests))
 
 
 def _passes(fits: Iterable[Predictions], rows: int) -> Iterator[list[Predictions]]:

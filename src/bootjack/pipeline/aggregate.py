@@ -16,7 +16,7 @@ def aggregate(job: Job, model: str, ledger: Ledger) -> Job:
     statuses: Counter[str] = Counter()
     for entry in ledger:
         statuses[entry.status] += entry.fits
-    skipped = statuses.pop("skipped", 0)
+    skipped, _ = statuses.pop("skipped", 0), statuses.pop("refused", 0)
     counts = FitCounts(planned=statuses.total(), **{name: statuses[name] for name in ("fitted", "cached", "failed")})
     run = replace(job.runs[model], ledger=ledger)
     run, remarks, findings = run.with_summary(status=counts.status, fits=counts, errors=_error_groups(ledger)).score()

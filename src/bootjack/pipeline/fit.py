@@ -121,6 +121,10 @@ class FitStage:
             if attempt.warnings:
                 attempt.value.remarks["fit-warning"] = attempt.warnings
             self._work.write(entry, attempt.value)
+        elif attempt.is_value_error and self._work.may_be_refused(k):
+            self.entries[k] = replace(entry, status="refused", traceback=attempt.traceback)
+            self._advance(entry.fits)
+            return
         status: Any = "failed" if attempt.error else "fitted"
         self.entries[k] = replace(
             entry, status=status, seconds=attempt.seconds, error=attempt.error, traceback=attempt.traceback

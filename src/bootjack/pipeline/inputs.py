@@ -120,7 +120,7 @@ def checked_inputs(
     target, notes = make_target(y, str(study.target), kind, implied_kind(metrics), study.positive)
     if len(target.truth) != X.shape[0]:
         raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(target.truth):,}.")
-    checks = {"group": number_groups, "weight": checked_weights, "time": time_order}
+    checks: dict[str, Any] = {"group": number_groups, "weight": checked_weights, "time": time_order}
     checked = {role: checks[role](values, X.shape[0]) for role, values in roles.items()}
     refuse_huge_numbers(pd.DataFrame({study.target: target.truth, "weight": checked.get("weight")}, copy=False))
     if takes_plain_numbers(model):
@@ -131,7 +131,7 @@ def checked_inputs(
     if study.duplicates != "apart" and "time" not in checked:
         groups, copies = groups_with_copies(X, target, groups, forced=study.duplicates == "together")
     study = study.model_copy(update={"duplicates": "together" if copies else "apart"})
-    dataset = Dataset(X, replace(target, weights=checked.get("weight")), groups, checked.get("time"))
+    dataset = Dataset(X, replace(target, weights=checked.get("weight")), groups, *checked.get("time", ()))
     notes += [*copies, *warning_signs(dataset)]
     model = model or named_model(study.model, target.kind, study.params)
     return Inputs(study, dataset, model, metrics, notes)

@@ -128,3 +128,7 @@ class Work(ABC):
     @abstractmethod
     def check(self, entry: Entry) -> None:
         """Raises DamagedError unless the stored file is intact."""
+
+    def may_be_refused(self, k: int) -> bool:
+        """Whether the run is complete without unit k, if the model will not take its rows."""
+        return False

@@ -51,6 +51,7 @@ def new_manifest[M: RunManifest](
         "model": study.model,
         "method": method.name,
         "resamples": method.count,
+        "gap": method.gap,
         "level": study.level,
         "seed": study.seed,
         "notes": notes,
@@ -74,6 +75,8 @@ def new_manifest[M: RunManifest](
 def resamples_path(method: Method, seed: int, rows: int, chances: np.ndarray | None = None) -> str:
     """`chances` are each row's in a draw, unless all are equal."""
     name = method.name if chances is None else f"{method.name}-{digest(chances)[:16]}"
+    name += f"-{digest(method.folds, method.strata)}" * (method.folds is not None or method.strata is not None)
+    name += f"-{digest(method.gap, method.moments)}" if method.gap else ""
     drawn = digest(RESAMPLES_VERSION, np.__version__, name, method.count, seed, rows, method.groups, method.times)
     return f"resamples/{drawn}.parquet"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_ROWS, _MODEL, _HALVES, _CALIBRATION, _HOLDOUT, _APPARENT = range(1, 7)
+_ROWS, _MODEL, _HALVES, _CALIBRATION, _HOLDOUT, _APPARENT, _HALF_MODEL = range(1, 8)
 
 
 def row_generator(seed: int, k: int) -> np.random.Generator:
@@ -23,6 +23,10 @@ def model_seed(seed: int, k: int) -> int:
 
 def apparent_seed(seed: int) -> int:
     return _integer(seed, _APPARENT)
+
+
+def half_seed(seed: int, k: int) -> int:
+    return _integer(seed, _HALF_MODEL, k)
 
 
 def calibration_seed(seed: int, pair: int, side: int) -> int:

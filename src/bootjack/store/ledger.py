@@ -29,7 +29,7 @@ class Entry:
     resample: int
     seed: int
     file: str
-    status: Literal["waiting", "skipped", "cached", "fitted", "failed"]
+    status: Literal["waiting", "skipped", "refused", "cached", "fitted", "failed"]
     fits: int = 1  # more for a block of trees
     seconds: float | None = None
     error: str | None = None

@@ -37,6 +37,8 @@ class MetricSummary(BaseModel, frozen=True):
     estimate: float | None = None
     lower: float | None = None
     upper: float | None = None
+    standard_error: float | None = None
+    cross_validated: float | None = None  # the estimate before it was corrected to the full table
     resample_mean: float | None = None
     resample_sd: float | None = None
     undefined: int | None = None  # resamples in which the metric has no value
@@ -68,6 +70,7 @@ class Subgroup(BaseModel, frozen=True):
     estimate: float | None = None
     lower: float | None = None
     upper: float | None = None
+    standard_error: float | None = None
 
 
 class Setup(BaseModel, frozen=True):
@@ -85,6 +88,7 @@ class Setup(BaseModel, frozen=True):
     resamples: int
     level: float
     seed: int
+    gap: str | None = None
 
     @property
     def unit(self) -> str:
@@ -141,6 +145,10 @@ class Summary(Setup, frozen=True):
 
     def files(self) -> dict[str, str | None]:
         return {"Report": self.report}
+
+    def pins(self, study: BaseStudy) -> dict[str, Any]:
+        """Settings for the keys that `study` leaves open, under which its result can be compared with this one."""
+        return {}
 
     def member_runs(self) -> dict[str, str]:
         """By model: the runs that hold its fits."""

@@ -22,6 +22,7 @@ class Dataset:
     target: Target
     groups: np.ndarray | None  # each row's group number
     times: np.ndarray | None = None  # each row's place in time
+    moments: np.ndarray | None = None  # the date or number at each place
 
     @property
     def rows(self) -> int:
@@ -31,6 +32,11 @@ class Dataset:
     def units(self) -> int:
         """How many things are drawn: groups if there are any, or else rows."""
         return self.rows if self.groups is None else int(self.groups.max()) + 1
+
+    @property
+    def dates(self) -> np.ndarray | None:
+        """Each row's time as it was given, which may be a number."""
+        return None if self.moments is None else self.moments[self.times]
 
     @property
     def bytes(self) -> int:
@@ -58,7 +64,7 @@ class Dataset:
             table = pd.DataFrame(np.asarray(self.X).reshape(self.rows, -1), copy=False).add_prefix("x")
         table[target] = self.target.values
         for role, name in roles.items():
-            table[name] = {"group": self.groups, "weight": self.target.weights, "time": self.times}[role]
+            table[name] = {"group": self.groups, "weight": self.target.weights, "time": self.dates}[role]
         return table
 
 

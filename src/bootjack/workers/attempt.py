@@ -29,6 +29,7 @@ warnings_restored = shared(warnings.catch_warnings)
 class Attempt:
     value: Any = None
     error: str | None = None
+    is_value_error: bool = False
     error_type: str | None = None  # "crash", "timeout", or the exception's class and where it was raised
     traceback: str | None = None
     warnings: list[str] = field(default_factory=list)
@@ -46,6 +47,7 @@ def attempt(job: Job, item: Any, seed: int, alone: bool) -> Attempt:
     except (Exception, SystemExit) as error:
         result.error, result.traceback = one_line(error), redacted(traceback.format_exc())
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        result.is_value_error = isinstance(error, ValueError)
         result.error_type = f"{type(error).__qualname__} at {frame.f_code.co_filename}:{line}"
     finally:
         del _thread.warnings, _thread.generators

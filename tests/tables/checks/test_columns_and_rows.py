@@ -110,6 +110,7 @@ def test_totals_and_units_are_refused(cli, sorted_by_outcome):
     assert "mm' is not plainly" in evaluate(cli, table.assign(x=table.x.astype(str) + " mm")).stderr
 
 
+@pytest.mark.slow
 def test_labels_that_differ_in_case_or_spaces_are_one(cli, sorted_by_outcome):
     clean = sorted_by_outcome.assign(y=["not sick", *["not sick", "sick", "sick"] * 33], kind=["a b", "c"] * 50)
     typed = clean.copy()

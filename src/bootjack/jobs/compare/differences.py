@@ -41,10 +41,12 @@ def paired_differences(job: Comparison) -> Comparison:
     runs, results = job.members, {label: run.summary for label, run in job.members.items()}
     fits = FitCounts(**{name: sum(getattr(r.fits, name) for r in results.values()) for name in FitCounts.model_fields})
     # Only the resamples that every model finished can be paired.
-    shared = [k for k in range(job.summary.resamples) if all(run.ledger[k].finished for run in runs.values())]
+    ledgers = zip(*(run.ledger for run in runs.values()), strict=True)
+    shared = [entries[0].resample for entries in ledgers if all(entry.finished for entry in entries)]
+    shared = shared if shared and shared[0] < job.summary.resamples else []
     assessments = {label: run.scoring([run.ledger[k] for k in shared]).whole for label, run in runs.items() if shared}
     findings = list(differences(assessments, job.summary.level, {m: run.manifest.identity for m, run in runs.items()}))
-    numbers = dict.fromkeys(["estimate", "lower", "upper"], pa.float64())
+    numbers = dict.fromkeys(["estimate", "lower", "upper", "standard_error"], pa.float64())
     schema = pa.schema(dict.fromkeys(Difference.model_fields, pa.string()) | numbers)
     table = pa.Table.from_pylist([row.model_dump() for row, _ in findings], schema)
     job.store.write_table(run_path(job.id, "differences.parquet"), table)
@@ -83,7 +85,16 @@ def differences(
             verdict = "cannot tell" if leader is None else f"{leader} is {'better' if metric.better else 'higher'}"
             estimate = gap if np.isfinite(gap) else None
             yield (
-                Difference(a=a, b=b, metric=name, estimate=estimate, lower=lower, upper=upper, verdict=verdict),
+                Difference(
+                    a=a,
+                    b=b,
+                    metric=name,
+                    estimate=estimate,
+                    lower=lower,
+                    upper=upper,
+                    verdict=verdict,
+                    standard_error=error.value if error else None,
+                ),
                 leader,
             )
 

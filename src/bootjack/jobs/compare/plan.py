@@ -45,7 +45,9 @@ def plan_comparison(runs: dict[str, EvaluationRun], earlier: ComparisonManifest 
     if earlier is not None and earlier.summary.runs == ids:
         manifest = replace(earlier, study=first.manifest.study)
     else:
-        setup: Any = first.summary.model_dump(include=set(Setup.model_fields)) | {"model": ", ".join(runs)}
+        setup: Any = first.summary.model_dump(include={*Setup.model_fields, "folds", "stratified", "time_checked"}) | {
+            "model": ", ".join(runs)
+        }
         created, parent = datetime.now(UTC), None if earlier is None else earlier.summary.run
         summary = ComparisonSummary(**setup, run=new_run_id(created), runs=ids, parent=parent)
         manifest = ComparisonManifest(created=created, study=first.manifest.study, summary=summary)

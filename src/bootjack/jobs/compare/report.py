@@ -18,6 +18,7 @@ def exhibits(store: Store, manifest: ComparisonManifest) -> Iterator[Plot]:
         gaps = [(f"{row.a} - {row.b}", row) for row in summary.differences if row.metric == name][:MOST_INTERVALS]
         caption = "Paired on the same resamples. An interval that crosses 0 means that we cannot tell."
         yield intervals_plot("gaps", f"Differences in {name}", caption, f"difference in {name}", gaps, 0)
+    yield from report.time_plots(store, summary)
     yield from report.subgroup_plots(summary)
 
 

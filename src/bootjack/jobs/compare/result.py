@@ -23,7 +23,7 @@ class ComparisonResult(Result):
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        """a, b, metric, the estimate of a - b, lower, upper and verdict."""
+        """a, b, metric, the estimate of a - b, lower, upper, verdict and standard_error."""
         return self._store.read_table(run_path(self.run, "differences.parquet")).to_pandas()
 
     @cached_property

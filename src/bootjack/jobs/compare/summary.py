@@ -16,6 +16,7 @@ class Difference(BaseModel, frozen=True):
     lower: float | None = None
     upper: float | None = None
     verdict: str
+    standard_error: float | None = None
 
 
 class ComparisonSummary(EvaluationSummary, frozen=True):

@@ -1,6 +1,7 @@
 """Planning an evaluation: of a study's table, of Python objects, or of a stored run's snapshot."""
 
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import replace
 from typing import Any
 
@@ -23,18 +24,23 @@ from bootjack.pipeline.load import held_manifest, stored_inputs
 from bootjack.pipeline.plan import new_manifest, resume
 from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
+from bootjack.tables.checks.time_series import is_time_series
 from bootjack.tables.dataset import Dataset, as_features
 
 
 def load(source: Source, store: Store, keeper: Store) -> EvaluationRun:
     if source.study.by is not None:
         subgroup_rows(source.table[source.study.by])  # too many are refused before any fit
-    return _plan(source.kept_in(keeper).inputs(), store)
+    source = source.kept_in(keeper)
+    inputs, study = source.inputs(), source.study
+    columns = source.table.drop(columns=[study.target, *study.roles().values()])
+    _check_time(inputs, columns.items(), lambda name: f"--time {shlex.quote(name)} to forecast, or --no-time")
+    return _plan(inputs, store)
 
 
 def reopen(store: Store, run: str, overrides: dict[str, Any]) -> EvaluationRun:
     earlier = held_manifest(store, run)
-    return resume(_plan(stored_inputs(store, earlier, overrides), store), earlier)
+    return resume(_plan(stored_inputs(store, earlier, overrides | earlier.summary.switches), store), earlier)
 
 
 def load_objects(
@@ -53,6 +59,10 @@ def load_objects(
     inputs = checked_inputs(study, X, y, roles, model, find_metrics(wanted, study.python_path))
     if isinstance(X, pd.DataFrame):
         check_subjects(inputs, X, lambda name: f"pass groups=X[{name!r}], or groups=False if the rows are independent")
+        _check_time(inputs, X.items(), lambda name: f"times=X[{name!r}] to forecast, or times=False")
+        index = ((level, X.index.get_level_values(level).to_series()) for level in range(X.index.nlevels))
+        spelt = "X.index" if X.index.nlevels == 1 else "X.index.get_level_values({!r})"
+        _check_time(inputs, index, lambda name: f"times={spelt.format(name)} to forecast, or times=False")
         for role, values in roles.items():
             if isinstance(values, pd.Series) and values.name in list(X.columns):
                 message = f"X has the {role} column {values.name!r} among its features; drop it unless that is meant."
@@ -63,6 +73,16 @@ def load_objects(
     snapshot, _ = keep_snapshot(store, inputs.dataset.as_table(str(study.target), study.roles()))
     by_name = isinstance(wanted, Sequence) and all(isinstance(item, str) for item in [source, *wanted])
     return run.with_manifest(snapshot=snapshot, rerunnable=by_name and inputs.dataset.is_table)
+
+
+def _check_time(inputs: Inputs, columns: Iterable[tuple[Any, pd.Series]], choice: Callable[[Any], str]) -> None:
+    if inputs.study.time is None and not inputs.study.no_time:
+        for name, column in columns:
+            if is_time_series(column, inputs.dataset):
+                raise InputError(
+                    "Rows that are close in date have similar targets, so shuffled folds could flatter the model; "
+                    f"pass {choice(name)} if the order in time does not matter."
+                )
 
 
 def _plan(inputs: Inputs, store: Store) -> EvaluationRun:
@@ -79,12 +99,22 @@ def _plan(inputs: Inputs, store: Store) -> EvaluationRun:
     ignored = [
         Note(code="option-ignored", message=f"{option} does not apply to the method {method.name}, and was ignored.")
         for option in options
-        if option != method.option and getattr(study, option) is not None
+        if option not in method.settings and getattr(study, option) is not None
     ]
-    counts = {option: method.count if option == method.option and not study.precision else None for option in options}
+    counts = dict.fromkeys(options) | method.settings | ({"resamples": None} if study.precision else {})
     study = replace(study, method=method.name, metrics=study.metrics or list(metrics), **counts)
     inputs = replace(inputs, study=study, notes=inputs.notes + ignored)
-    manifest, identity = new_manifest(EvaluationManifest, inputs, store, fitter.estimator, method, {})
+    manifest, identity = new_manifest(
+        EvaluationManifest,
+        inputs,
+        store,
+        fitter.estimator,
+        method,
+        {},
+        folds=method.folds,
+        stratified=method.strata is not None,
+        time_checked=not study.no_time,
+    )
     return EvaluationRun(
         store=store,
         manifest=manifest,
@@ -101,4 +131,11 @@ def _method(study: EvaluationStudy, dataset: Dataset) -> Method:
     if study.precision is not None and (study.resamples or kind.option != "resamples"):
         takers = listing(name for name, other in METHODS.items() if other.option == "resamples")
         raise InputError(f"precision takes the place of resamples, with one of the methods auto, {takers}.")
-    return kind(dataset.units, 0, dataset.groups, dataset.times).planned(kind.option and getattr(study, kind.option))
+    if study.gap and study.time is None:
+        raise InputError("A gap needs the column that orders the rows; name it with --time, or times= in Python.")
+    strata = dataset.target.strata if kind.stratifies and not study.no_stratify else None
+    method = kind(dataset.units, 0, dataset.groups, dataset.times, strata=strata if np.any(strata) else None)
+    method = replace(method, folds=study.folds if kind.takes_folds else None, moments=dataset.moments, gap=study.gap)
+    method = method.planned(kind.option and getattr(study, kind.option))
+    # A Monte Carlo error takes two repeats.
+    return replace(method, count=max(method.count, 2 * (method.folds or 0))) if study.precision else method

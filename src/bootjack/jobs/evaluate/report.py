@@ -14,7 +14,7 @@ from bootjack.reports.drawing import MOST_INTERVALS, Plot, Table, intervals_plot
 from bootjack.reports.methods import opening_sentences
 from bootjack.store.fits import StoredFits
 from bootjack.store.ledger import finished_resamples
-from bootjack.store.outcomes import read_outcomes
+from bootjack.store.outcomes import read_outcomes, read_over_time
 from bootjack.store.runs import run_path
 from bootjack.store.snapshots import read_columns, snapshot_columns
 from bootjack.store.store import Store
@@ -35,10 +35,13 @@ def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Tabl
     for entry in entries:
         mistakes.add(held := fits.read(entry.file))
         pooled.append(held.of_rows(generator.permutation(len(held.rows))[:room]))
+    yield from time_plots(store, summary)
     yield from mistakes.exhibits(joined(pooled), summary)
 
     table = store.read_table(run_path(summary.run, "scores.parquet")).to_pandas()
     name, metric = next(iter(summary.metrics.items()))
+    if curve := [point for point in summary.learning_curve if point.metric == name]:
+        yield plots.learning_plot(curve, metric, summary.percent)
     scores = table[name][table["resample"] < design.estimating].dropna().to_numpy()
     if len(scores := scores[np.isfinite(scores)]) > 1 and design.has_scores:
         yield plots.spread_plot(name, scores, metric)
@@ -49,6 +52,13 @@ def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Tabl
         cells = [("row", list(map(str, rows))), *mistakes.columns(rows).items(), *_first_cells(store, manifest, rows)]
         caption = "Worth a look for wrong labels. Rows count from 0, among those with a target."
         yield Table(mistakes.title, caption, list(zip(*([title, *texts] for title, texts in cells), strict=True)))
+
+
+def time_plots(store: Store, summary: EvaluationSummary) -> Iterator[Plot]:
+    name = next((name for metrics in summary.model_metrics().values() for name in metrics), "")
+    tables = {model: own for model, run in summary.member_runs().items() if name in (own := read_over_time(store, run))}
+    if tables:
+        yield plots.time_plot(name, tables, summary.metrics.get(name), summary.percent)
 
 
 def subgroup_plots(summary: EvaluationSummary) -> Iterator[Plot]:
@@ -70,6 +80,8 @@ def methods_sentences(
     design, named = summary.design, [NAMED[m.study.model] for m in members.values() if m.study.model in NAMED]
     yield from opening_sentences(manifest, members, verb, design.scheme_in_full(summary.unit))
     yield "The model and its preprocessing were refitted in every resample."
+    if summary.stratified:
+        yield "Folds were stratified by class."
     if named:
         yield "Any text features were one-hot encoded."
     if any(model.needs_scaling for model in named):

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 
 from bootjack.jobs.evaluate.subgroups import subgroup_table
-from bootjack.jobs.evaluate.summary import EvaluationManifest
+from bootjack.jobs.evaluate.summary import CurvePoint, EvaluationManifest
 from bootjack.metrics.metric import Metric
 from bootjack.reports.result import Result
 from bootjack.resampling.seeds import model_seed
 from bootjack.store.ledger import finished_resamples
+from bootjack.store.outcomes import read_over_time
 from bootjack.store.records import ErrorGroup
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import run_path
@@ -31,6 +32,7 @@ class Evaluation(Result):
         self.task: str = manifest.summary.task
         self.method: str = manifest.summary.method
         self.positive: Any = manifest.summary.positive
+        self.more_rows: str | None = manifest.summary.more_rows
         self.errors: list[ErrorGroup] = manifest.summary.errors
 
     @cached_property
@@ -53,6 +55,19 @@ class Evaluation(Result):
     def influence(self) -> pd.DataFrame:
         """What each row adds to each metric's estimate: without the row, it would be about that much less."""
         return self._table("influence.parquet").set_index("row")
+
+    @cached_property
+    def learning_curve(self) -> pd.DataFrame:
+        """Under auto: a row for each number of training rows, and a column for each metric."""
+        points = pd.DataFrame(map(dict, self._manifest.summary.learning_curve), columns=list(CurvePoint.model_fields))
+        return points.pivot(index="rows", columns="metric", values="estimate")[points.metric.unique()]
+
+    @cached_property
+    def over_time(self) -> pd.DataFrame:
+        """With times: a row for each stretch of the periods, and a column for each metric."""
+        return (
+            read_over_time(self._store, self._manifest.summary.run).drop(columns="resample").set_index(["from", "to"])
+        )
 
     def by(self, labels: Any) -> pd.DataFrame:
         """The metrics of each subgroup, with no refit. `labels` has one for each row; many numbers are cut in four."""

@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from copy import replace
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
 from bootjack.errors import InputError
+from bootjack.jobs.evaluate.learning_curve import learning_curve, more_rows
 from bootjack.jobs.evaluate.scoring import Scoring, stored_scoring
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.assessment import Assessment
 from bootjack.methods.method import Method
+from bootjack.notes import Note
 from bootjack.pipeline.job import Run, Scored, Work
 from bootjack.pipeline.plan import resamples_path
 from bootjack.resampling.resample import Resample, Whole
-from bootjack.resampling.seeds import apparent_seed, model_seed
+from bootjack.resampling.seeds import apparent_seed, half_seed, model_seed
 from bootjack.store.fits import StoredFits, fit_name
 from bootjack.store.ledger import Entry
 from bootjack.store.outcomes import write_outcomes
@@ -35,7 +36,7 @@ class EvaluationRun(Run):
 
     @property
     def method(self) -> Method:
-        return replace(self.manifest.summary.design, groups=self.dataset.groups, times=self.dataset.times)
+        return self.manifest.summary.laid_out(self.dataset.target, self.dataset.groups, self.dataset.dates)
 
     @property
     def fits(self) -> StoredFits:
@@ -50,18 +51,21 @@ class EvaluationRun(Run):
         return _ResampleWork(self, resamples)
 
     def scoring(self, entries: list[Entry]) -> Scoring:
-        return Scoring(self.store, self.manifest, self.dataset.target, self.dataset.groups, entries, self.metrics)
+        data = self.dataset
+        return Scoring(self.store, self.manifest, data.target, data.groups, entries, self.metrics, data.dates)
 
     def assessment(self, manifest: RunManifest) -> Assessment:
         return stored_scoring(self.store, manifest, self.metrics).whole
 
     def score(self) -> Scored:
-        count = self.summary.resamples
-        if not (finished := [entry for entry in self.ledger[:count] if entry.finished]):
+        if not (finished := [entry for entry in self.ledger[: self.summary.resamples] if entry.finished]):
             return Scored(self.with_summary(metrics=dict.fromkeys(self.metrics, MetricSummary())), [], [])
-        scoring = self.scoring(finished)
-        apparent = next((self.fits.read(entry.file) for entry in self.ledger[count:] if entry.finished), None)
-        metrics, notes = scoring.summaries(apparent)
+        scoring = self.scoring([entry for entry in self.ledger if entry.finished])
+        (metrics, notes), interval_for = scoring.summaries(), self.method.interval_for
+        if self.method.halved and not len(scoring.whole.method.finished_halves):
+            message = "No fit on half the rows could be made, so the estimates are the plain cross-validated ones."
+            notes, interval_for = [*notes, Note(code="not-corrected", message=message)], Method.interval_for
+        curve = learning_curve(scoring.whole, self.dataset.rows)
         numbers, scores = pa.array([entry.resample for entry in finished], pa.int32()), scoring.scores()
         by_resample = {name: pa.array(values, pa.float64(), from_pandas=True) for name, values in scores.items()}
         schema = {"metric": pa.string(), **dict.fromkeys(MetricSummary.model_fields, pa.float64())}
@@ -71,12 +75,18 @@ class EvaluationRun(Run):
             "metrics": pa.Table.from_pylist(rows, pa.schema(schema | {"undefined": pa.int64()})),
             "influence": pa.table({"row": np.arange(self.dataset.rows), **scoring.influence()}),
         }
+        if self.dataset.dates is not None:
+            tables["over_time"] = scoring.over_time(self.dataset.dates)
         for name, table in tables.items():
             self.store.write_table(run_path(self.id, f"{name}.parquet"), table)
-        write_outcomes(self.store, self.id, self.dataset.target, self.dataset.groups)
+        write_outcomes(self.store, self.id, self.dataset.target, self.dataset.groups, self.dataset.dates)
         resampled = [name for name, found in scoring.whole.evidence.items() if found.replicates is not None]
         run = self.with_manifest(resampled_metrics=resampled).with_summary(
-            metrics=metrics, influential_rows=scoring.influential_rows(), interval_for=self.method.interval_for
+            metrics=metrics,
+            influential_rows=scoring.influential_rows(),
+            interval_for=interval_for,
+            learning_curve=curve,
+            more_rows=more_rows(scoring.whole, curve, self.summary.level),
         )
         return Scored(run, list(scoring.remarks.values()), notes)
 
@@ -106,20 +116,33 @@ class _ResampleWork(Work):
 
     def __init__(self, run: EvaluationRun, resamples: StoredResamples) -> None:
         super().__init__(run, resamples)
-        self._fits = run.fits
+        self._fits, self._method, self._halved = run.fits, run.method, run.method.halved
 
     def entries(self) -> list[Entry]:
         testable, entries = set(self.resamples.testable), []
         for k, fingerprint in enumerate(self.resamples.fingerprints):
             seed = model_seed(self.run.summary.seed, k)
             entries.append(Entry(k, seed, fit_name(k, fingerprint, seed), "waiting" if k in testable else "skipped"))
-        if self.run.method.has_apparent_fit:
+        for k in self._halved:
+            seed = half_seed(self.run.summary.seed, k)
+            name = fit_name(k, self.item(len(entries)).fingerprint(), seed)
+            entries.append(Entry(len(entries), seed, f"half-{name}", "waiting"))
+        if self._method.has_apparent_fit:
             seed = apparent_seed(self.run.summary.seed)
             entries.append(Entry(len(entries), seed, f"{seed}-apparent.parquet", "waiting"))
         return entries
 
-    def item(self, k: int) -> Resample | Whole:
-        return self.resamples[k] if k < len(self.resamples) else Whole(self.run.dataset.rows)
+    def item(self, k: int) -> Any:
+        if k < len(self.resamples):
+            return self.resamples[k]
+        if not self._halved:
+            return Whole(self.run.dataset.rows)
+        parent = self._halved[k - len(self.resamples)]
+        return self._method.half(parent, self.resamples[parent], self.run.summary.seed)
+
+    def may_be_refused(self, k: int) -> bool:
+        """Half of a small table can be too few rows for a model that takes the whole."""
+        return bool(self._halved) and k >= len(self.resamples)
 
     def write(self, entry: Entry, value: Predictions) -> None:
         self._fits.write(entry.file, entry.resample if entry.resample < len(self.resamples) else -1, value)

@@ -1,5 +1,6 @@
 """A run's stored predictions as estimates and intervals, and what the reader must be told of them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from copy import replace
@@ -7,6 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from bootjack.errors import InputError, counted, listing
 from bootjack.jobs.evaluate.summary import EvaluationManifest
@@ -19,8 +21,8 @@ from bootjack.metrics.point632 import blended
 from bootjack.metrics.registry import METRICS
 from bootjack.notes import Note
 from bootjack.store.fits import StoredFits
-from bootjack.store.ledger import Entry, finished_resamples
-from bootjack.store.outcomes import read_outcomes
+from bootjack.store.ledger import Entry, read_ledger
+from bootjack.store.outcomes import read_dates, read_outcomes
 from bootjack.store.records import InfluentialRow, MetricSummary, RunManifest
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import run_path
@@ -31,12 +33,13 @@ from bootjack.targets.target import Target
 
 # Predictions are gone through twice; up to this many are kept in between rather than read again.
 _KEPT_PREDICTIONS = 2_000_000
+_STRETCHES, _STRETCH_ROWS = 20, 25
 
 type _Concern = tuple[str, str]  # a note's code, and its message with {} for the metrics that it is about
 
 
 class Scoring:
-    """`entries` are finished resamples, at least one."""
+    """`entries` are finished fits, with at least one resample among them."""
 
     def __init__(
         self,
@@ -46,9 +49,12 @@ class Scoring:
         groups: np.ndarray | None,
         entries: list[Entry],
         metrics: Mapping[str, Metric],
+        dates: np.ndarray | None,
     ) -> None:
-        self._target, self._entries, self._metrics, self.level = target, entries, metrics, manifest.summary.level
-        self._method = replace(manifest.summary.design, groups=groups, finished=np.array([e.resample for e in entries]))
+        summary, numbers = manifest.summary, np.array([entry.resample for entry in entries])
+        self._target, self._metrics, self.level = target, metrics, summary.level
+        self._method = replace(summary.laid_out(target, groups, dates), finished=numbers)
+        self._entries, self._extras = entries[: len(self._method.numbers)], entries[len(self._method.numbers) :]
         self._fits = StoredFits(store, manifest.fits, target.classes)
         self._resamples = StoredResamples(store, manifest.resamples, len(target.truth))
         self._kept: dict[str, Predictions] = {}
@@ -64,19 +70,21 @@ class Scoring:
         """The assessment of some rows alone, by the same fits."""
         is_inside = None if rows is None else np.bincount(rows, minlength=len(self._target.truth)) > 0
 
-        def fits() -> Iterable[Predictions]:
-            return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in self._held())
+        def fits(entries: list[Entry]) -> Iterable[Predictions]:
+            return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in self._held(entries))
 
         metrics = {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
         counts = (self._resamples[entry.resample].counts() for entry in self._entries)
-        return Assessment(metrics, self._target, self._method, fits, counts, rows)
+        return Assessment(
+            metrics, self._target, self._method, partial(fits, self._entries), counts, rows, partial(fits, self._extras)
+        )
 
     def scores(self) -> dict[str, np.ndarray]:
         scores, nothing = self.whole.board.scores, [np.nan] * len(self._entries)
         return {name: np.array(scores.get(name, nothing), dtype=float) for name in self._metrics}
 
-    def summaries(self, apparent: Predictions | None) -> tuple[dict[str, MetricSummary], list[Note]]:
-        """`apparent` are the full-data model's predictions of its own rows, if it was fitted."""
+    def summaries(self) -> tuple[dict[str, MetricSummary], list[Note]]:
+        apparent = next(self._held(self._extras), None) if self._method.has_apparent_fit else None
         summaries, concerned = {}, defaultdict(list)
         for name, metric in self._metrics.items():
             refusal = self._method.refusal(metric)
@@ -88,6 +96,20 @@ class Scoring:
             message = f"{counted(unseen, 'row')} never held out, and so not part of the estimate."
             notes.append(Note(code="never-held-out", message=message))
         return summaries, notes
+
+    def over_time(self, dates: np.ndarray) -> pa.Table:
+        """The metrics on each of a few stretches of each period."""
+        rows = []
+        for entry, held in zip(self._entries, self._held(self._entries), strict=True):
+            moments, places = np.unique_inverse(dates[held.rows])
+            count = min(math.ceil(_STRETCHES / self._method.count), len(moments), len(places) // _STRETCH_ROWS or 1)
+            for stretch in np.array_split(np.arange(len(moments)), count):
+                own = held.of_rows(np.isin(places, stretch))
+                scores = {name: float(metric.score(own, self._target)) for name, metric in self.whole.metrics.items()}
+                rows.append(
+                    scores | {"resample": entry.resample, "from": moments[stretch[0]], "to": moments[stretch[-1]]}
+                )
+        return pa.table({key: np.array([row[key] for row in rows]) for key in rows[0]})
 
     def influence(self) -> dict[str, np.ndarray]:
         """By metric: what each row adds to the estimate."""
@@ -116,21 +138,26 @@ class Scoring:
         )
         if summary.estimate is None:
             return summary, [("undefined-score", f"{{}} has no value{self._cause(name)}.")]
-        if summary.undefined and (not evidence.is_pooled or (method.option == "folds" and method.tests_every_row)):
+        if summary.undefined and (
+            not (evidence.is_pooled and self._metrics[name].pooling)
+            or (method.option == "folds" and method.tests_every_row)
+        ):
             share = f"{summary.undefined:,} of {counted(len(scores), 'resample')}"
             concerns.append(("undefined-score", f"{{}} had no score in {share}{self._cause(name)}."))
         found: dict[str, Any] = {"monte_carlo_error": method.monte_carlo_error(evidence)}
         if isinstance(interval := self.whole.interval(name, self.level), Withheld):
             concerns.append((interval.code, f"No interval for {{}}: {interval.reason}."))
         else:
-            found["lower"], found["upper"] = interval
+            found |= interval._asdict()
+        if method.halved:
+            found["cross_validated"] = evidence.estimate - evidence.correction
         if apparent is not None:
             blends = blended(self.whole.metrics[name], evidence.estimate, apparent, self._target)
             found["apparent"], found["point632"], found["point632_plus"] = map(_finite, blends)
         return replace(summary, **found), concerns
 
-    def _held(self) -> Iterator[Predictions]:
-        for entry in self._entries:
+    def _held(self, entries: list[Entry]) -> Iterator[Predictions]:
+        for entry in entries:
             if (held := self._kept.get(entry.file)) is None:
                 held = self._fits.read(entry.file)
                 self.remarks[entry.file] = held.remarks
@@ -150,8 +177,11 @@ class Scoring:
 def stored_scoring(store: Store, manifest: RunManifest, metrics: Mapping[str, Metric] | None) -> Scoring:
     """Of a run that has been scored. Unless `metrics` are given, they are found again by their names."""
     assert isinstance(manifest, EvaluationManifest)
-    (target, groups), entries = read_outcomes(store, manifest.summary), finished_resamples(store, manifest.summary)
-    scoring = partial(Scoring, store, manifest, target, groups, entries)
+    (target, groups), entries = (
+        read_outcomes(store, manifest.summary),
+        [e for e in read_ledger(store, manifest.summary.run) if e.finished],
+    )
+    scoring = partial(Scoring, store, manifest, target, groups, entries, dates=read_dates(store, manifest.summary))
     if metrics is not None:
         return scoring(metrics)
     # A Python object has left only its name, which a built-in metric may share. So each must give the stored scores.

@@ -2,31 +2,44 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bootjack.limits import MAX_RESAMPLES
 from bootjack.methods.registry import METHODS, defaults_of
+from bootjack.resampling.gap import checked_gap
 from bootjack.studies.study import BaseStudy, OneModelStudy
 
 MethodName: Any = Literal["auto", *METHODS]
 
 
 class ResamplingStudy(BaseStudy):
+    alternatives = (*BaseStudy.alternatives, {"time", "no_time"})
+
     method: MethodName = Field("auto", description="How rows are held out. auto has the best-tested interval.")
     resamples: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description=f"Default: {defaults_of('resamples')}.")
     folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description=f"Default: {defaults_of('folds')}.")
+    no_stratify: bool = Field(False, description="Draw folds without regard to class.")
     weight: str | None = Field(None, description="A column of row weights, for the fits and the metrics.")
     time: str | None = Field(None, description="A column of dates or numbers. No fit then trains on the future.")
+    no_time: bool = Field(False, description="Shuffle the rows, though by their dates they look like a time series.")
+    gap: str | None = Field(
+        None, description="The time kept between training and test: a number of distinct times, or such as 7d or 12h."
+    )
     by: str | None = Field(None, description="A column whose subgroups each get the metrics too. It costs no fit.")
 
     def roles(self) -> dict[str, str]:
         return super().roles() | {role: name for role in ("weight", "time") if (name := getattr(self, role))}
 
+    @field_validator("gap", mode="before")
+    @classmethod
+    def _gap_as_text(cls, value: Any) -> str | None:
+        return None if value is None else checked_gap(value)
+
 
 class EvaluationStudy(ResamplingStudy, OneModelStudy):
     """What to evaluate, and how."""
 
-    command, alternatives = "evaluate", (*BaseStudy.alternatives, {"precision", "resamples"})
+    command, alternatives = "evaluate", (*ResamplingStudy.alternatives, {"precision", "resamples"})
 
     precision: float | None = Field(
         None, gt=0, description="In place of resamples: add them until the Monte Carlo error is below this."

@@ -44,7 +44,11 @@ def with_subgroups(store: Store, manifest: Manifest, column: str) -> Manifest:
 def subgroup_table(store: Store, members: Members, labels: Any) -> pd.DataFrame:
     table = pd.DataFrame(row.model_dump() for row in _subgroups(store, members, labels))
     index = ["metric", "value", "model"][: 2 + (len(members) > 1)]
-    return table.set_index(index)[["rows", "estimate", "lower", "upper"]].astype(float).astype({"rows": int})
+    return (
+        table.set_index(index)[["rows", "estimate", "lower", "upper", "standard_error"]]
+        .astype(float)
+        .astype({"rows": int})
+    )
 
 
 def subgroup_rows(column: pd.Series) -> dict[str, np.ndarray]:
@@ -99,7 +103,7 @@ def _of_one_model(model: str, scoring: Scoring, column: pd.Series) -> Iterator[S
             if np.isfinite(evidence.estimate):
                 found["estimate"] = float(evidence.estimate)
                 if not isinstance(ends := assessment.interval(metric, scoring.level), Withheld):
-                    found["lower"], found["upper"] = ends
+                    found |= ends._asdict()
             yield Subgroup(**found, rows=assessment.board.rows_held_out)
 
 

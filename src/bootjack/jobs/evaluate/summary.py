@@ -1,18 +1,46 @@
 """An evaluation's record, and its result in words."""
 
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
 from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.methods.method import Method
 from bootjack.methods.registry import METHODS
 from bootjack.store.records import MetricSummary, RunManifest, Summary
+from bootjack.targets.target import Target
 from bootjack.wording import Block, decimals, interval_text, number
+
+
+class CurvePoint(BaseModel, frozen=True):
+    metric: str
+    rows: int  # trained on
+    estimate: float
 
 
 class EvaluationSummary(Summary, frozen=True):
     command: str = "evaluate"
+    folds: int | None = None  # in a repeat, where the method chooses them
+    stratified: bool = False
+    time_checked: bool = False  # a table that looks like a time series would have been refused
+    learning_curve: list[CurvePoint] = []
+    more_rows: str | None = None  # whether they would help
 
     @property
     def design(self) -> Method:
-        return METHODS[self.method](self.groups or self.rows, self.resamples)
+        return METHODS[self.method](self.groups or self.rows, self.resamples, folds=self.folds, gap=self.gap)
+
+    def laid_out(self, target: Target, groups: np.ndarray | None, dates: np.ndarray | None) -> Method:
+        moments, times = (None, None) if dates is None else np.unique_inverse(dates)
+        strata = target.strata if self.stratified else None
+        return replace(self.design, groups=groups, strata=strata, times=times, moments=moments)
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        """As they were in effect. The study of a run from before they existed would not say."""
+        return {"no_stratify": not self.stratified, "no_time": not self.time_checked}
 
     @property
     def is_scored(self) -> bool:
@@ -21,6 +49,12 @@ class EvaluationSummary(Summary, frozen=True):
 
     def scheme(self) -> str:
         return self.design.worded(self.design.scheme, self.unit)
+
+    def pins(self, study: Any) -> dict[str, Any]:
+        pins = self.switches | {"no_time": study.no_time or not self.time_checked, "folds": study.folds or self.folds}
+        if self.folds and not (study.resamples or getattr(study, "precision", None)):
+            pins["resamples"] = self.resamples
+        return pins | ({"method": self.method} if study.method == "auto" else {})
 
     def answer(self) -> str:
         for name, metric in self.metrics.items():
@@ -40,6 +74,7 @@ class EvaluationSummary(Summary, frozen=True):
             "metric": list(self.metrics),
             "estimate": [number(metric.estimate) for metric in metrics],
             f"{self.percent} interval": list(map(interval_text, metrics)),
+            "cross-validated": [number(metric.cross_validated) for metric in metrics],
             "scores: mean (+/- sd)": list(map(_spread, metrics)),
             "MC error": ["-" if m.monte_carlo_error is None else f"{m.monte_carlo_error:.2g}" for m in metrics],
             "apparent": [number(metric.apparent) for metric in metrics],
@@ -48,13 +83,20 @@ class EvaluationSummary(Summary, frozen=True):
         }
         shown = {title: cells for title, cells in columns.items() if title == "estimate" or set(cells) != {"-"}}
         lines = [f"The interval is for {self.interval_for}."] if any(m.lower is not None for m in metrics) else []
+        lines += ["The cross-validated figure is that of the folds' smaller fits."] * ("cross-validated" in shown)
         lines += ["MC error is how far the estimate would move with other resamples."] * ("MC error" in shown)
         lines += ["The last three columns flatter a model that memorises its rows."] * ("apparent" in shown)
         lines += [design.remark] * bool(design.remark)
-        if design.is_one_pass and design.tests_every_row and (rows := self.influential_rows):
+        rows = self.influential_rows if design.is_one_pass and design.tests_every_row else []
+        if rows and abs(rows[0].effect) > 1.001 * abs(rows[-1].effect):  # otherwise many rows merely tie
             effects = ", ".join(f"{row.row} ({row.effect:+.2g})" for row in rows)
             lines.append(f"The rows that move {rows[0].metric} most, counting from 0 those with a target: {effects}.")
-        return [[list(shown), *zip(*shown.values(), strict=True)], " ".join(lines), *self.subgroup_blocks()]
+        return [
+            [list(shown), *zip(*shown.values(), strict=True)],
+            " ".join(lines),
+            self.more_rows or "",
+            *self.subgroup_blocks(),
+        ]
 
     def subgroup_blocks(self) -> list[Block]:
         if not (rows := self.subgroups):

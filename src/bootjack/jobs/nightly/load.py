@@ -24,7 +24,7 @@ from bootjack.studies.study import BaseStudy
 from bootjack.tables.schema import column_kinds, schema_changes
 from bootjack.targets.target import TARGETS
 
-_PINNED_KEYS = ("target", "group", "weight", "time", "drop", "keep")
+_PINNED_KEYS = ("target", "group", "weight", "time", "gap", "drop", "keep")
 
 
 def take_turn(store: Store, study: str, due: datetime | None = None) -> bool:
@@ -135,6 +135,7 @@ def _pinned(study: BaseStudy, reference: Manifest) -> BaseStudy:
     if study.positive not in (None, positive, reference.study.positive):
         raise _differs(reference, f"the positive class was {positive!r} and is now {study.positive!r}")
     pins: dict[str, Any] = {"task": study.task or reference.study.task, "positive": positive}
+    pins |= reference.summary.pins(study) if study.command == reference.summary.command else {}
     # Copies that turn up later are still kept together, or they would pass for a better night.
     return replace(
         study, **pins, duplicates="together" if reference.study.duplicates == "together" else study.duplicates

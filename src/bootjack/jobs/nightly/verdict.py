@@ -88,11 +88,11 @@ def _noises(then: RunManifest, run: Run, tests: int) -> dict[str, float]:
         was_own = any(path.endswith(f":{name}") for path in then.study.metrics) and name not in then.study.metrics
         if was_own or not metric.better:
             continue
-        if (before := _reading(then.summary, name)) and (after := _reading(now.summary, name)):
-            noises[name] = change.noise(before, after, metric.bounds, tests)
-        elif spread := _spread_of_periods(then.summary, name):
+        if spread := _spread_of_periods(then.summary, name):
             periods = then.summary.resamples - (then.summary.metrics[name].undefined or 0)
             noises[name] = change.noise_of_periods(spread, periods, then.summary.rows / now.summary.rows, tests)
+        elif (before := _reading(then.summary, name)) and (after := _reading(now.summary, name)):
+            noises[name] = change.noise(before, after, metric.bounds, tests)
     if (then.identity[DATA], then.resamples) == (now.identity[DATA], now.resamples) and then.fits != now.fits:
         # Only the model has changed, so the luck of the table cancels out, and a much smaller change shows.
         judged = replace(run, metrics={name: run.metrics[name] for name in noises})

@@ -117,5 +117,5 @@ def _score(run: Run, labels: pd.Series | None, means: np.ndarray, ends: np.ndarr
         elif run.manifest.study.group is None:  # the new rows' groups are not known
             interval = assessment.interval(name, run.summary.level)
             if not isinstance(interval, Withheld):
-                metrics[name] = replace(metrics[name], lower=interval[0], upper=interval[1])
+                metrics[name] = replace(metrics[name], **interval._asdict())
     return {"labelled_rows": len(rows), "outcome_coverage": coverage, "metrics": metrics}, notes

@@ -19,19 +19,19 @@ def checked_weights(weights: Any, rows: int) -> np.ndarray:
     return values
 
 
-def time_order(times: Any, rows: int) -> np.ndarray:
-    """Each row's place in time. Rows of one moment share a place, and so a side of every split."""
+def time_order(times: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place in time, and the time at each place. Rows that share one share a side of every split."""
     column = _column(times, rows, "time")
     if not types.is_numeric_dtype(column):
         moments = pd.to_datetime(column.astype(object), format="ISO8601", errors="coerce", utc=True)
         if moments.hasnans:
             example = column[moments.isna()].iloc[0]
             raise InputError(f"Times must be numbers, or dates with the year first (2024-03-31), not {example!r}.")
-        column = moments
+        column = moments.dt.tz_localize(None)
     places, distinct = pd.factorize(column, sort=True)
     if len(distinct) < 4:
         raise InputError(f"rolling needs at least 4 distinct times, and there are {len(distinct)}.")
-    return places
+    return places, distinct.to_numpy()
 
 
 def _column(values: Any, rows: int, role: str) -> pd.Series:
