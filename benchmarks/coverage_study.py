@@ -1,4 +1,4 @@
-"""How often each other interval than `auto`'s holds the performance, on a large fresh sample, of the model fitted on all the rows.
+"""How often the intervals of the methods other than `auto` hold, on small tables.
 
 python benchmarks/coverage_study.py [confirm | extend]
 """

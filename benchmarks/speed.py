@@ -7,6 +7,7 @@ import argparse
 import tempfile
 import warnings
 
+import auto_speed
 import evaluate_speed
 import feature_speed
 import flow_cost
@@ -17,6 +18,7 @@ from commands import running_server
 
 SECTIONS = {
     "evaluate": evaluate_speed.main,
+    "auto": auto_speed.main,
     "features": feature_speed.main,
     "scaling": lambda folder, server, quick: scaling.main(folder, quick),
     "flows": flow_cost.main,

@@ -113,7 +113,8 @@ def test_a_study_finds_its_files_beside_itself_and_flags_override_it(cli, pengui
         "def tree(depth=1):\n    return DecisionTreeClassifier(max_depth=depth)\n"
         "def size(y_true, y_pred):\n    return len(y_true)\n"
     )
-    study = "method: repeated-kfold\ntarget: heavy\npositive: no\nmodel: mine:tree\nparams: {depth: 2, ccp_alpha: 1e-3}\nmetrics: mine:size\n"
+    study = "method: repeated-kfold\ntarget: heavy\npositive: no\nmodel: mine:tree\n"
+    study += "params: {depth: 2, ccp_alpha: 1e-3}\nmetrics: mine:size\n"
     Path("project/a.yaml").write_text(f"data: t.parquet\nstore: kept\nresamples: 9\nbatch-size: 2\njobs: 1\n{study}")
     Path("project/b.yaml").write_text(f"data: mine:load\nstore: kept\njobs: 1\n{study}")
     first = cli("evaluate", "project/a.yaml", "--resamples", 3, "--json")

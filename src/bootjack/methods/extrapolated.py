@@ -91,8 +91,9 @@ class Extrapolated(RepeatedKFold):
         variance = min(LEAST_INFLATION * wald + instability, MOST_INFLATION * wald)
         variance += (POWER_ERROR * evidence.correction) ** 2
         # What the folds' gaps vary by, beyond what their rows explain, is the luck of single fits.
-        scores = gap.scores[np.isfinite(gap.scores)]
-        if len(scores) > 1 and (luck := FIT_SHARE * (scores.var(ddof=1) - gap_wald * len(scores))) > 0:
+        # On a small table that is mostly noise, and the rows' own luck is far greater.
+        scores, weight = gap.scores[np.isfinite(gap.scores)], FIT_SHARE * min(1, self.units / LARGE)
+        if len(scores) > 1 and (luck := weight * (scores.var(ddof=1) - gap_wald * len(scores))) > 0:
             variance, share = variance + luck, luck / (variance + luck)
             degrees = min(degrees, 1 / ((1 - share) ** 2 / degrees + share**2 / (len(scores) - 1)))
         return StandardError(float(np.sqrt(variance)), degrees)
