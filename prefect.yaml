@@ -7,7 +7,8 @@ name: bootjack
 # A worker would otherwise run each flow in a temporary folder. Relative paths, and the default store, are
 # instead taken from the folder that was deployed from.
 build:
-  - prefect.deployments.steps.run_shell_script:
+  - &here
+    prefect.deployments.steps.run_shell_script:
       id: here
       script: pwd
       stream_output: false
@@ -28,19 +29,27 @@ deployments:
   - name: compare
     entrypoint: bootjack.flows.compare.compare
     work_pool: *pool
+  - name: score
+    entrypoint: bootjack.flows.score.score
+    work_pool: *pool
   - name: predict
     entrypoint: bootjack.flows.predict.predict
     work_pool: *pool
   - name: rerun
     entrypoint: bootjack.flows.rerun.rerun
     work_pool: *pool
-  # Copy this one for each study of yours. A worker takes the schedule from here, not from the study.
+  # Copy this one for each study of yours. Its cron and timezone are read from the study when you deploy.
   - name: penguin-sex
     entrypoint: bootjack.flows.nightly.nightly
+    build:
+      - *here
+      - bootjack.launch.schedules.study_schedule:
+          id: study
+          study: data/studies/penguin-sex.yaml
     parameters:
-      study: data/studies/penguin-sex.yaml
+      study: "{{ study.file }}"
     schedules:
-      - cron: 0 2 * * *
-        timezone: UTC
+      - cron: "{{ study.cron }}"
+        timezone: "{{ study.timezone }}"
         slug: nightly
     work_pool: *pool

@@ -39,7 +39,7 @@ def called_different(model, second_effect, seed):
             halves = [fitter(design.half(k, resamples[k], seed), k) for k in design.halved]
             metrics = {name: METRICS[name] for name in NAMES}
             assessments[label] = Assessment(metrics, target, design, fits.copy, halves=halves.copy)
-    return [leader is not None for _, leader in differences(assessments, 0.95, {"a": 0, "b": 1})]
+    return [found.leader is not None for found in differences(assessments, 0.95, {"a": 0, "b": 1})]
 
 
 def main(replications):

@@ -69,7 +69,7 @@ class RunFailedError(FitError):
 
     def __str__(self) -> str:
         incomplete = [f"Run {s.run} is incomplete. {s.shortfall()}" for s in self.summaries if s.status != "complete"]
-        return " ".join(incomplete or [s.night.sentence() for s in self.summaries if s.night])
+        return " ".join(incomplete or [alarm for s in self.summaries for alarm in s.alarms()])
 
 
 def sound(*summaries: Summary) -> list[Summary]:

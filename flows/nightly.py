@@ -2,11 +2,15 @@
 
 from typing import Any
 
+from prefect import get_run_logger
+from prefect.runtime import flow_run
 from prefect.states import Completed
 
 from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, opened, sound
+from bootjack.jobs.nightly.notify import failure_told
 from bootjack.jobs.nightly.study import read_nightly_study
 from bootjack.tasks.load import load_tonight
+from bootjack.tasks.notices import within_prefect
 
 
 @bootjack_flow(name="nightly")
@@ -30,8 +34,10 @@ def nightly(
         dask: A Dask scheduler's address, or `off`. Default: the study's.
         report: An .html file to write. Default: the study's.
     """
-    tonight = read_nightly_study(study, store=store, jobs=jobs, timeout=timeout, dask=dask, report=report)
-    with opened(tonight.study.store) as place:
-        if (job := load_tonight(place, tonight, set_reference)) is None:
-            return Completed(name="Skipped", message="A night that began after this one was due stands for it.")
-        return sound(draw_fit_aggregate(job))[0]
+    with within_prefect(get_run_logger()), failure_told(study, store, flow_run.id):
+        tonight = read_nightly_study(study, store=store, jobs=jobs, timeout=timeout, dask=dask, report=report)
+        with opened(tonight.study.store) as place:
+            if (job := load_tonight(place, tonight, set_reference)) is None:
+                return Completed(name="Skipped", message="A night that began after this one was due stands for it.")
+            summary = draw_fit_aggregate(job)
+    return sound(summary)[0]

@@ -5,7 +5,11 @@ from typing import Any
 
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.objects import FlowRun
+from prefect.logging.loggers import flow_run_logger
 from prefect.states import AwaitingRetry, State
+
+from bootjack.jobs.nightly.notify import tell_failure
+from bootjack.tasks.notices import within_prefect
 
 TRIES = 3
 _PAUSE = timedelta(seconds=5)
@@ -22,3 +26,7 @@ def retry_if_crashed(flow: Any, flow_run: FlowRun, state: State) -> None:
             client.set_flow_run_state(
                 flow_run.id, AwaitingRetry(scheduled_time=datetime.now(UTC) + _PAUSE, message=message)
             )
+        elif isinstance(study := flow_run.parameters.get("study"), str):  # only a night names its study by a file
+            with within_prefect(flow_run_logger(flow_run)):
+                cause = f"Its process died {TRIES} times."
+                tell_failure(study, flow_run.parameters.get("store"), cause, str(flow_run.id))

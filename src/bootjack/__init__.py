@@ -3,7 +3,7 @@
 from bootjack.errors import FitError, IncompleteRunWarning, InputError, NegativeVarianceWarning
 
 # Loaded on first use, so that `bootjack --help` does not wait for scikit-learn.
-lazy from bootjack.api import compare, evaluate
+lazy from bootjack.api import compare, evaluate, score, score_predictions
 lazy from bootjack.ensembles.estimator import ForestVariance
 lazy from bootjack.jobs.evaluate.result import Evaluation
 lazy from bootjack.methods.splitter import Bootstrap
@@ -21,4 +21,6 @@ __all__ = [
     "compare",
     "evaluate",
     "jackknife_variance",
+    "score",
+    "score_predictions",
 ]

@@ -9,21 +9,29 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bootjack.errors import FitError, IncompleteRunWarning, InputError, unknown
 from bootjack.jobs.compare.plan import plan_comparison, with_task_of
 from bootjack.jobs.compare.result import ComparisonResult
-from bootjack.jobs.compare.study import with_baseline
+from bootjack.jobs.compare.study import GatedStudy, with_baseline
 from bootjack.jobs.evaluate.plan import load_objects
 from bootjack.jobs.evaluate.result import Evaluation
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy
+from bootjack.jobs.score import plan as scoring
+from bootjack.jobs.score.predictors import Fitted, Given, Predictor
+from bootjack.jobs.score.study import ScoreStudy
 from bootjack.metrics.choice import Wanted
+from bootjack.models.saved import load_saved
 from bootjack.pipeline.chain import run_here
 from bootjack.pipeline.job import Job
 from bootjack.store.store import Store
 from bootjack.studies.study import BASELINE, GENERATED_TARGET, build_study
+from bootjack.tables.dataset import as_features
 from bootjack.workers.attempt import warnings_restored
+
+_OBJECTS, _GATE = "(Python objects)", ("fail_if_worse", "margin")
 
 
 def evaluate(
@@ -90,8 +98,7 @@ def evaluate(
     """
     options = {name: value for name, value in locals().items() if name not in ("model", "X", "y", "store")}
     with warnings_restored(), _open(store) as opened:
-        run = _finished(_load(model, X, y, opened, {}, **options))
-    return Evaluation(opened, run.manifest, run.metrics)
+        return _result(_finished(_load(model, X, y, opened, {}, **options)))
 
 
 def compare(
@@ -102,20 +109,76 @@ def compare(
     Args:
         models: A label for each model, which is anything that `evaluate` takes.
         options: Those of `evaluate`, less `params` and `precision`. With a store, the two share their fits.
+            `fail_if_worse` and `margin` set the result's `gate`.
     """
     if not isinstance(models, Mapping) or not models:
         raise InputError('models must give each model a label, as in {"a": model_a, "b": model_b}.')
-    known = [name for name in inspect.signature(evaluate).parameters if name not in {"model", "params", "precision"}]
-    for name in options:
-        if name not in known:
-            raise unknown("option", name, known)
+    _refuse_unknown(options, set(inspect.signature(evaluate).parameters) - {"model", "params", "precision"})
+    gated = build_study(GatedStudy, {"data": _OBJECTS} | {key: options.pop(key, None) for key in _GATE})
+    gated.check()
     runs: dict[str, EvaluationRun] = {}
     with warnings_restored(), _open(store) as opened:
         for label, model in with_baseline(models, BASELINE).items():
             runs[str(label)] = _load(model, X, y, opened, runs, **options)
-        job = _finished(plan_comparison(runs))
-    evaluations = {label: Evaluation(opened, run.manifest, run.metrics) for label, run in job.runs.items()}
-    return ComparisonResult(opened, job.manifest, evaluations)
+        return _result(_finished(plan_comparison(runs, None, gated)))
+
+
+def score(model: Any, X: Any, y: Any, **options: Any) -> Any:
+    """Score a model that is already fitted, on rows that it was not trained on. Nothing is fitted.
+
+    Args:
+        model: A fitted estimator or XGBoost Booster, the path of a saved one, or "package.module:name".
+            A dict gives several, each with its label. Loading a .joblib or .pkl file runs its code.
+        X: Its columns are matched with the model's by name, if both have names.
+        options: `metrics`, `level`, `groups`, `weights`, `times`, `task`, `positive` and `store`, as for `evaluate`;
+            `fail_if_worse` and `margin`, as for `compare`.
+
+    Returns:
+        What `evaluate` does for one model, and what `compare` does for several.
+    """
+    X, folders = as_features(X), [str(Path.cwd())]
+    models = model if isinstance(model, Mapping) else {_name_of(model): model}
+    return _scored({str(label): Fitted(load_saved(own, folders), X) for label, own in models.items()}, X, y, options)
+
+
+def score_predictions(predictions: Any, y: Any, **options: Any) -> Any:
+    """Score predictions that were made anywhere. The options and the result are those of `score`.
+
+    Args:
+        predictions: Numbers, predicted classes, the positive class's probabilities, or a column of probabilities
+            for each class. A dict gives several models' predictions, each with its label.
+    """
+    if not isinstance(predictions, Mapping):
+        predictions = {_free_name(predictions, "predictions", set()): predictions}
+    given = {str(label): Given(_as_frame(own)) for label, own in predictions.items()}
+    return _scored(given, next((own.values.to_numpy() for own in given.values()), None), y, options)
+
+
+def _as_frame(values: Any) -> pd.DataFrame:
+    if np.ndim(values) not in (1, 2):
+        raise InputError(f"Predictions must have a row for each observation, not the shape {np.shape(values)}.")
+    return pd.DataFrame(values, copy=False)
+
+
+def _scored(predictors: Mapping[str, Predictor], X: Any, y: Any, options: dict[str, Any]) -> Any:
+    if not predictors:
+        raise InputError('Give at least one model, as in {"old": a, "new": b}.')
+    _refuse_unknown(options, {"metrics", "level", "groups", "weights", "times", "task", "positive", "store", "seed"})
+    with warnings_restored(), _open(options.pop("store", None)) as opened:
+        settings, roles, wanted = _settings(X, y, options)
+        study = build_study(ScoreStudy, settings | {"prediction": list(predictors)})
+        study.check()
+        return _result(_finished(scoring.load_objects(study, opened, predictors, X, y, roles, wanted)))
+
+
+def _refuse_unknown(options: Mapping[str, Any], known: set[str]) -> None:
+    for name in options.keys() - known - {*_GATE}:
+        raise unknown("option", name, sorted(known))
+
+
+def _result(job: Any) -> Any:
+    evaluations = {label: Evaluation(job.store, run.manifest, run.metrics) for label, run in job.runs.items()}
+    return ComparisonResult(job.store, job.manifest, evaluations) if len(evaluations) > 1 else evaluations.popitem()[1]
 
 
 def _open(store: str | os.PathLike[str] | None) -> Store:
@@ -128,32 +191,45 @@ def _load(
     y: Any,
     store: Store,
     rivals: Mapping[str, EvaluationRun],
-    metrics: Any = None,
     params: Mapping[str, Any] | None = None,
     n_jobs: int | None = -1,
+    stratify: bool = True,
     **options: Any,
 ) -> EvaluationRun:
+    settings, roles, wanted = _settings(X, y, options)
+    settings |= {
+        "model": _name_of(model),
+        "params": {name: v.item() if isinstance(v, np.generic) else v for name, v in (params or {}).items()},
+        "refit": True,  # as scikit-learn does
+        "no_stratify": not stratify,
+        "jobs": 1 if n_jobs is None else n_jobs,
+    }
+    study = with_task_of(rivals, build_study(EvaluationStudy, settings))
+    return load_objects(study, store, model, X, y, roles, wanted)
+
+
+def _settings(X: Any, y: Any, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], Any]:
+    """A study's keys; each row's group, weight and time; and the metrics that are wanted."""
+    metrics = options.pop("metrics", None)
     wanted: Any = [] if metrics is None else [metrics] if isinstance(metrics, str) or callable(metrics) else metrics
     wanted = wanted if isinstance(wanted, Mapping) else list(wanted)
     taken = {str(name) for name in getattr(X, "columns", [])}
-    roles = {role: options.pop(f"{role}s", None) for role in ("group", "weight", "time")}
-    options["no_stratify"] = not options.pop("stratify", True)
-    options["no_group"] = roles["group"] is False
-    options["no_time"] = roles["time"] is False
-    roles = {role: values for role, values in roles.items() if values is not None and values is not False}
+    given = {role: options.pop(f"{role}s", None) for role in ("group", "weight", "time")}
+    roles = {role: values for role, values in given.items() if values is not None and values is not False}
     settings = {
-        "data": "(Python objects)",
+        "data": _OBJECTS,
         "target": _free_name(y, GENERATED_TARGET, taken),
         **{role: _free_name(values, role, taken) for role, values in roles.items()},
-        "model": model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__),
-        "params": {name: v.item() if isinstance(v, np.generic) else v for name, v in (params or {}).items()},
+        "no_group": given["group"] is False,
+        "no_time": given["time"] is False,
         "metrics": [item if isinstance(item, str) else getattr(item, "__name__", "custom") for item in wanted],
-        "refit": True,  # as scikit-learn does
-        "jobs": 1 if n_jobs is None else n_jobs,
         "python_path": [str(Path.cwd())],
     }
-    study = with_task_of(rivals, build_study(EvaluationStudy, settings | options))
-    return load_objects(study, store, model, X, y, roles, wanted)
+    return settings | options, roles, wanted
+
+
+def _name_of(model: Any) -> str:
+    return os.fspath(model) if isinstance(model, str | Path) else getattr(model, "__name__", type(model).__name__)
 
 
 def _finished(job: Job) -> Any:

@@ -59,7 +59,7 @@ def test_a_study_keeps_its_last_nights_its_reference_and_all_its_history(cli, pe
     left = [run["run"] for run in cli("runs", "--json").json["runs"] if run["night"] or run["run"] == other]
     assert (left, len(history())) == ([nights[4], nights[3], nights[0], other], 5)
     assert cli("prune", "--days", 0, "--json").json["removed"] == [other]
-    assert (cli("rerun", nights[3], "--json").counts, stored_fits()) == ((0, 20, 0), 60)
+    assert (cli("rerun", nights[3], "--json").counts, stored_fits()) == ((0, 40, 0), 120)
 
 
 def test_pruning_never_brings_back_fits_that_were_refreshed(cli, penguins):

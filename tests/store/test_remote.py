@@ -35,7 +35,7 @@ def bucket(s3_address, monkeypatch, penguins):
 
 @pytest.mark.slow
 def test_the_store_and_the_input_may_be_in_a_bucket(cli, bucket, penguins):
-    study = ["--target", "sex", "--model", "linear", "--resamples", 10, "--json"]
+    study = ["--target", "sex", "--model", "linear", "--method", "kfold", "--folds", 10, "--json"]
     local = cli("evaluate", "penguins.csv", *study).json["metrics"]
     store = ["--store", "s3://team/store"]
     first = cli("evaluate", "s3://team/in/penguins.csv", *study, *store)

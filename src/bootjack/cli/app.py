@@ -15,7 +15,7 @@ from bootjack import __version__
 from bootjack.cli import flags
 from bootjack.errors import InputError
 lazy from bootjack.cli import output, routes, stored, studies
-lazy from bootjack.jobs.nightly.study import read_nightly_study
+lazy from bootjack.jobs.nightly.study import read_rules
 lazy from bootjack.launch.serve import serve as serve_studies
 lazy from bootjack.store.prune import prune as prune_store
 lazy from bootjack.store.runs import all_manifests
@@ -33,6 +33,7 @@ def cli() -> None:
 
 
 @flags.study_command(cli)
+@flags.params
 def evaluate(**given: Any) -> int:
     """Estimate a model's performance on new data.
 
@@ -43,6 +44,7 @@ def evaluate(**given: Any) -> int:
 
 
 @flags.study_command(cli)
+@flags.params
 @click.option("--sweep", metavar="KEY=A,B,C", help="Make a run for each value of one model parameter.")
 def predict(**given: Any) -> int:
     """Predict new rows, each with a standard error.
@@ -53,6 +55,7 @@ def predict(**given: Any) -> int:
 
 
 @flags.study_command(cli)
+@flags.params
 @click.option("--model", "models", metavar="[LABEL=]NAME", multiple=True, help="As for evaluate. Repeatable.")
 def compare(**given: Any) -> int:
     """Compare models on the same resamples, and with a no-skill baseline.
@@ -60,6 +63,15 @@ def compare(**given: Any) -> int:
     DATA is as for evaluate. Give a model a parameter by its label: --model deep=xgboost --param deep:max_depth=9
     """
     return _run_study("compare", **given)
+
+
+@flags.study_command(cli)
+def score(**given: Any) -> int:
+    """Score models that are already fitted, or columns of predictions. Nothing is fitted.
+
+    DATA is as for evaluate, and holds rows that the models were not trained on.
+    """
+    return _run_study("score", **given)
 
 
 def _run_study(command: str, data: str, dry_run: bool, prefect: bool, as_json: bool, **given: Any) -> int:
@@ -93,14 +105,25 @@ def rerun(run: str, store: str | None, prefect: bool, as_json: bool, **overrides
 def nightly(study: str, set_reference: bool, store: str | None, prefect: bool, as_json: bool, **overrides: Any) -> int:
     """Run one of a study's nights now, and judge it against the reference.
 
-    The exit status is 3 if the model has got worse, or a metric is past its floor.
+    The exit status is 3 if the model has got worse, a metric is past its floor, or data without labels
+    have drifted.
     """
     overrides["report"] = overrides["report"] and absolute(overrides["report"], Path.cwd())
-    store = read_nightly_study(study, store=store and store_location(store)).study.store
     with output.stdout_reserved():
-        summaries = routes.nightly(study, set_reference, prefect, store=store, **overrides)
-    output.print_outcomes(summaries, as_json, store)
+        summaries = routes.nightly(study, set_reference, prefect, store=store and store_location(store), **overrides)
+    output.print_outcomes(summaries, as_json, store or read_rules(study)[2])
     return _exit_status(summaries)
+
+
+@flags.command(cli, "store")
+@click.argument("study", metavar="STUDY.yaml")
+@click.option("--out", "--report", "file", metavar="FILE.html", help="The file to write.  [default: in the store]")
+def history(study: str, file: str | None, store: str | None) -> None:
+    """Write a study's nights as one page: each metric over time, with the alarms and the drift.
+
+    Name the study by its file, or by its name.
+    """
+    click.echo(printable(stored.history_page(study, store, file)))
 
 
 @flags.command(cli, "store")

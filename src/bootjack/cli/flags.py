@@ -10,16 +10,16 @@ lazy from bootjack.studies.commands import command_named
 lazy from bootjack.studies.study import in_order
 
 _METAVARS = frozendict(
-    dict.fromkeys(["target", "group", "drop", "keep", "weight", "time", "by"], "COL")
+    dict.fromkeys(["target", "group", "drop", "keep", "weight", "time", "by", "prediction"], "COL")
     | {"new": "DATA", "out": "FILE", "report": "FILE.html", "store": "PATH", "dask": "ADDRESS", "positive": "LABEL"}
-    | {"gap": "N"}
+    | {"gap": "N", "latest": "N", "fail_if_worse": "LABEL"}
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 prefect = click.option("--prefect", is_flag=True, help="Run as a Prefect flow, on an embedded server if need be.")
+params = click.option("--param", "params", metavar="KEY=VALUE", multiple=True, help="A model parameter. Repeatable.")
 _OF_EVERY_STUDY = (
     click.argument("data"),
-    click.option("--param", "params", metavar="KEY=VALUE", multiple=True, help="A model parameter. Repeatable."),
     click.option("--dry-run", is_flag=True, help="Show the features, the number of fits and the likely time."),
     prefect,
     as_json,
@@ -38,8 +38,9 @@ class _KeyedCommand(click.Command):
 
     @cached_property
     def _flags(self) -> list[click.Option]:
-        fields = command_named("evaluate" if self._keys else str(self.name)).Study.model_fields
-        taken = {"python_path", *(parameter.name for parameter in self.params)}
+        study = command_named("evaluate" if self._keys else str(self.name)).Study
+        fields = study.model_fields
+        taken = {"python_path", *study.unused_keys, *(parameter.name for parameter in self.params)}
         keys = self._keys.split() if self._keys else in_order(fields)
         return [_flag(key, fields[key]) for key in keys if key not in taken]
 

@@ -16,7 +16,6 @@ from bootjack.reports.account import plain_dry_run, plain_report
 from bootjack.store.prune import Pruned
 from bootjack.store.records import DryRun, Manifest, Summary
 from bootjack.studies.locations import store_location
-from bootjack.studies.study import Generator
 from bootjack.wording import number, printable, table
 lazy from bootjack.jobs.predict.summary import plain_sweep
 
@@ -102,13 +101,12 @@ def _run_row(manifest: Manifest) -> list[str]:
         summary.model,
         f"{summary.command}, {summary.method}",
         f"{summary.fits.finished}/{summary.fits.planned}" if summary.fits.planned else "-",
-        ", ".join([*results[: bool(summary.fits.finished)], *verdicts]) or "-",
+        ", ".join([*results[: summary.has_figures], *verdicts]) or "-",
     ]
 
 
 def _source(manifest: Manifest) -> str:
-    data = manifest.study.data
-    return data.generator if isinstance(data, Generator) else data
+    return str(manifest.study.data)
 
 
 def _as_data(outcome: Summary | DryRun) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Where a command's work runs: in this process, or as a Prefect flow. Each route imports only what it needs."""
 
 import os
+from contextlib import ExitStack
 from typing import Any
 
 from bootjack.jobs.nightly.study import read_nightly_study
@@ -12,6 +13,7 @@ from bootjack.studies.importing import is_import_path
 from bootjack.studies.locations import store_location
 from bootjack.studies.study import BaseStudy
 lazy from bootjack.jobs.nightly.load import load_night
+lazy from bootjack.jobs.nightly.notify import failure_told
 lazy from bootjack.launch import connection, flows, schedules
 lazy from bootjack.pipeline.chain import run_here
 lazy from bootjack.pipeline.dry_run import dry_runs
@@ -35,22 +37,23 @@ def run_study(study: BaseStudy, prefect: bool) -> list[Summary]:
 
 def rerun(run: str, location: str | None, prefect: bool, **overrides: Any) -> list[Summary]:
     with Store(store_location(location)) as store:
-        if not _as_flow(prefect):
+        found = find_run(store, run).summary
+        if not _as_flow(prefect or bool(found.night and found.night.rules.needs_server)):
             return [run_here(load_rerun(store, run, **overrides)).summary]
-        found = find_run(store, run).summary.run
     with flows.connected() as run_flow:
-        return run_flow("rerun", found, store.location, **overrides)
+        return run_flow("rerun", found.run, store.location, **overrides)
 
 
 def nightly(file: str, set_reference: bool, prefect: bool, **overrides: Any) -> list[Summary]:
-    study = read_nightly_study(file, **overrides)
-    schedules.check_cron(study)
-    if _as_flow(prefect):
-        with flows.connected() as run_flow:
-            return run_flow("nightly", str(study.file), set_reference, **overrides)
-    with Store(study.study.store) as store:
-        job = load_night(study, store, set_reference)
-        return [] if job is None else [run_here(job).summary]
+    with ExitStack() as stack:
+        with failure_told(file, overrides["store"]):  # a flow tells of its own
+            study = read_nightly_study(file, **overrides)
+            schedules.check_cron(study)
+            if not _as_flow(prefect or study.rules.needs_server):
+                job = load_night(study, stack.enter_context(Store(study.study.store)), set_reference)
+                return [] if job is None else [run_here(job).summary]
+            run_flow = stack.enter_context(flows.connected())
+        return run_flow("nightly", str(study.file), set_reference, **overrides | {"store": study.study.store})
 
 
 def demo(studies: list[BaseStudy]) -> list[Summary]:

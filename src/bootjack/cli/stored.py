@@ -3,12 +3,14 @@
 from copy import replace
 from pathlib import Path
 
+from bootjack.jobs.nightly.study import read_rules
 from bootjack.store.records import Manifest, Summary
 from bootjack.store.runs import find_run
 from bootjack.store.store import Store
 from bootjack.studies.anchoring import check_report_file
 from bootjack.studies.locations import absolute, store_location
 lazy from bootjack.jobs.evaluate.subgroups import with_subgroups
+lazy from bootjack.jobs.nightly.history_page import write_history_page
 lazy from bootjack.reports.page import write_report
 
 
@@ -22,3 +24,10 @@ def reported(run: str, location: str | None, by: str | None = None, file: str | 
         check_report_file(file)
     store, manifest = opened_run(run, location, by)
     return replace(manifest.summary, report=write_report(store, manifest, file and absolute(file, Path.cwd())))
+
+
+def history_page(study: str, location: str | None, file: str | None) -> str:
+    if file is not None:
+        check_report_file(file)
+    name, _, own = read_rules(study) if study.lower().endswith((".yaml", ".yml")) else (study, None, None)
+    return write_history_page(Store(store_location(location or own)), name, file and absolute(file, Path.cwd()))

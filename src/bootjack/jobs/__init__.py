@@ -6,5 +6,10 @@ reopen(store, run, overrides): a stored job, on its own snapshot.
 exhibits(store, manifest): its report's plots and tables.
 methods_sentences(store, manifest, members): its part of the report's paragraph on methods.
 
-A night is another command's job with a verdict added, so `nightly` has only `reopen` and `exhibits`.
+A night compares predictions with the reference's if the command also has:
+
+stored_predictions(store, manifest): one for each row that was held out.
+unlabelled_predictions(source, target): by model, of a table with no outcomes. Only a fixed model has these.
+
+A night is another command's job with a verdict added, so `nightly` has no `Study` or `load`.
 """

@@ -7,12 +7,18 @@ lazy from prefect.server.schemas.schedules import CronSchedule
 lazy from tzlocal import get_localzone_name
 
 from bootjack.errors import InputError
-from bootjack.jobs.nightly.study import NightlyStudy
+from bootjack.jobs.nightly.study import NightlyStudy, read_nightly_study
 
 
 def schedule_of(study: NightlyStudy) -> Schedule:
     check_cron(study)
     return Cron(study.rules.cron, timezone=study.rules.timezone or get_localzone_name() or "UTC", slug="nightly")
+
+
+def study_schedule(study: str) -> dict[str, str]:
+    """A step for prefect.yaml."""
+    schedule = schedule_of(found := read_nightly_study(study))
+    return {"file": str(found.file), "cron": str(schedule.cron), "timezone": str(schedule.timezone)}
 
 
 def check_cron(study: NightlyStudy) -> None:

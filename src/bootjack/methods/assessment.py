@@ -37,7 +37,7 @@ class Assessment:
         halves: Fits = tuple,
     ) -> None:
         self.metrics, self.method = metrics, method
-        self.board = Scoreboard(metrics, target, fits(), method.groups, method.pools_pairs)
+        self.board = Scoreboard(metrics, target, fits(), method.groups, method.pools_pairs, method.has_one_model)
         rows = np.arange(len(target.truth)) if scope is None else scope
         self.cases = Cases(self.board, rows[self.board.times_held_out[rows] > 0] if method.needs_time else rows)
         self.evidence = method.corrected(method.evidence(self.cases, fits, counts), self.cases, fits, halves)
@@ -56,14 +56,20 @@ class Assessment:
             return Withheld("no-spread", "every held-out loss was the same, which says nothing of how far it may vary")
         return Interval(float(lower), float(upper), error.value)
 
-    def paired(self, other: Assessment, name: str, is_same_model: bool) -> tuple[float, StandardError | None]:
-        """This model's estimate less another's on the same resamples, and its error if one can be given."""
-        metric, gap = self.metrics[name], self.evidence[name] - other.evidence[name]
+    def paired(
+        self, other: Assessment, name: str, is_same_model: bool, mirrored: bool = False
+    ) -> tuple[float, StandardError | None]:
+        """This model's estimate less another's on the same resamples, and its error if one can be given.
+
+        `mirrored` first moves the other's to the far side of the metric's ideal.
+        """
+        metric, theirs = self.metrics[name], other.evidence[name]
+        gap = self.evidence[name] - (theirs.mirrored(metric.ideal or 0) if mirrored else theirs)
         # What rules out an interval, or widens it, can lie with either model.
-        own, theirs = self._error(name, gap), other._error(name, gap)
-        if isinstance(own, Withheld) or isinstance(theirs, Withheld):
+        own, others = self._error(name, gap), other._error(name, gap)
+        if isinstance(own, Withheld) or isinstance(others, Withheld):
             return gap.estimate, None
-        error, span = max(own, theirs), metric.bounds[1] - metric.bounds[0]
+        error, span = max(own, others), metric.bounds[1] - metric.bounds[0]
         spread = error.value if gap.influence is None else np.abs(gap.influence).max()
         if spread < 1e-12 and np.isfinite(span) and not is_same_model:
             # Two models that never disagreed may yet; this gives about the rule of three.

@@ -11,7 +11,7 @@ from bootjack.metrics.evidence import Evidence, Fits, mean_of_scores, pooled, wi
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.scoreboard import Scoreboard
 from bootjack.resampling.seeds import row_generator
-from bootjack.statistics.intervals import StandardError, satterthwaite
+from bootjack.statistics.intervals import StandardError
 
 FOLDS, _UNITS_TO_BALANCE = 10, 5
 # Held-out losses are treated as independent, but each row also shapes the fits that score the others.
@@ -80,13 +80,3 @@ class CrossValidation(Method):
         if (monte_carlo := self.monte_carlo_error(evidence)) is not None:
             variance = min(variance, LEAST_INFLATION * found[0] + 2 * self.times_held_out * monte_carlo**2)
         return StandardError(float(np.sqrt(variance)), found[1])
-
-    def wald(self, evidence: Evidence) -> tuple[float, float] | None:
-        """The variance, were the units' losses independent, and its degrees of freedom."""
-        if evidence.influence is not None:
-            influence = self.by_unit(evidence.influence)
-            return (influence**2).sum() * self.units / (self.units - 1), satterthwaite(influence)
-        replicates = np.array([]) if evidence.replicates is None else evidence.replicates
-        if len(defined := replicates[np.isfinite(replicates)]) <= len(replicates) / 2:
-            return None
-        return defined.var(ddof=1) * self.units / (self.units - 1), len(defined) - 1

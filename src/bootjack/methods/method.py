@@ -11,7 +11,7 @@ from bootjack.metrics.cases import Cases
 from bootjack.metrics.evidence import Evidence, Fits, mean_of_scores
 from bootjack.metrics.metric import Metric
 from bootjack.resampling.resample import Resample
-from bootjack.statistics.intervals import StandardError, shaped
+from bootjack.statistics.intervals import StandardError, satterthwaite, shaped
 
 # Scores of single test sets are too coarse for an interval below these.
 _FEWEST_TESTED, _FEWEST_TESTED_EVENTS = 10, 5
@@ -47,6 +47,7 @@ class Method(ABC):
     is_one_pass: ClassVar[bool] = False  # no row is tested twice, so there is no second draw to compare with
     has_scores: ClassVar[bool] = True  # a test set is large enough to be scored, and to have its rows ranked
     pools_pairs: ClassVar[bool] = False
+    has_one_model: ClassVar[bool] = False  # so all its predictions compare, and any metric may pool them
     stratifies: ClassVar[bool] = False
     # For the reader. {count}, {unit} and {units} are filled in.
     scheme: ClassVar[str]
@@ -124,6 +125,16 @@ class Method(ABC):
             return None
         overlap = self.test_units / (self.units - self.test_units)
         return StandardError(float(scores.std(ddof=1) * np.sqrt(1 / len(scores) + overlap)), len(scores) - 1)
+
+    def wald(self, evidence: Evidence) -> tuple[float, float] | None:
+        """The variance, were the units' losses independent, and its degrees of freedom."""
+        if evidence.influence is not None:
+            influence = self.by_unit(evidence.influence)
+            return (influence**2).sum() * self.units / (self.units - 1), satterthwaite(influence)
+        replicates = np.array([]) if evidence.replicates is None else evidence.replicates
+        if len(defined := replicates[np.isfinite(replicates)]) <= len(replicates) / 2:
+            return None
+        return defined.var(ddof=1) * self.units / (self.units - 1), len(defined) - 1
 
     def monte_carlo_error(self, evidence: Evidence) -> float | None:
         """How far the estimate would move with other resamples of the same table."""

@@ -41,7 +41,7 @@ class RandomSplits(Method):
 
     def coarseness(self, metric: Metric, cases: Cases) -> str | None:
         if metric.pooling == "passes":
-            return "its score on a single test set runs high; the method auto gives one"
+            return "its score on a single test set is biased; the method auto gives one"
         return super().coarseness(metric, cases)
 
     def ends(

@@ -51,7 +51,7 @@ class Cases:
 
     def unseen_variance(self, metric: Metric) -> float:
         """What a small class could add to the variance, though its rows happened to show none of it."""
-        if metric.pooling == "passes":
+        if metric.pooling == "passes" and metric.by_class:
             # One positive row at the very top of the order would add this much to average precision.
             steps = np.array([1 / self._class_counts[position] for position in self._target.ranked_classes])
             return float(np.mean(steps**2) / len(steps))
@@ -81,7 +81,10 @@ class Cases:
 
     def _by_class(self, rows: np.ndarray) -> list[np.ndarray]:
         truth = self._target.strata[rows]
-        return np.split(rows[np.argsort(truth)], np.bincount(truth, minlength=len(self._target.classes)).cumsum()[:-1])
+        return np.split(
+            rows[np.argsort(truth.astype(np.int16), kind="stable")],
+            np.bincount(truth, minlength=len(self._target.classes)).cumsum()[:-1],
+        )
 
     def _unit_weights(self, rows: np.ndarray) -> np.ndarray:
         weights = self._target.weights_of(rows)

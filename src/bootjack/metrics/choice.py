@@ -1,7 +1,6 @@
 """Which metrics a run reports, checked against the target and the model before any fit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from bootjack.errors import InputError, unknown
 from bootjack.metrics.metric import Metric
@@ -40,14 +39,19 @@ def implied_kind(metrics: dict[str, Metric]) -> str | None:
 
 def checked_metrics(metrics: Mapping[str, Metric], target: Target, outputs: set[str]) -> dict[str, Metric]:
     """`outputs` are those that the model gives."""
+    metrics = {name: metric.suited_to(target) for name, metric in metrics.items()}
     for name, metric in metrics.items():
         if metric.kind not in (None, target.kind):
             raise InputError(f"The metric {name} is for {metric.kind}, but the task is {target.kind}.")
+        if len(target.classes) > 2 and not metric.takes_many_classes:
+            raise InputError(f"The metric {name} is for two classes or a number, and there are {len(target.classes)}.")
         if metric.needs not in outputs:
-            raise InputError(f"The metric {name} needs class probabilities, which this model does not give.")
-        if metric.kind is None:
+            lacking = "predicted classes" if metric.needs == "predictions" else "class probabilities"
+            raise InputError(f"The metric {name} needs {lacking}, which this model does not give.")
+        if metric.is_own:
             try_out(name, metric, target)
-    return {
-        name: replace(m, bounds=m.binary_bounds) if m.binary_bounds and target.positive is not None else m
-        for name, m in metrics.items()
-    }
+    return metrics
+
+
+def default_metrics(target: Target, outputs: set[str]) -> dict[str, Metric]:
+    return {name: METRICS[name] for name in target.default_metrics if METRICS[name].needs in outputs}

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bootjack.metrics.combining import Linear, combined
-from bootjack.metrics.metric import RowMetric
-from bootjack.metrics.passes import pooled_precision, pooled_score, resampled_sets
+from bootjack.metrics.metric import PassMetric, RowMetric
+from bootjack.metrics.passes import pooled_by_pass, pooled_score, resampled_sets
 from bootjack.metrics.scoreboard import Scoreboard
 from bootjack.targets.predictions import Predictions
 
@@ -32,6 +32,11 @@ class Evidence:
     @property
     def is_pooled(self) -> bool:
         return self.influence is not None or self.replicates is not None
+
+    def mirrored(self, centre: float) -> Evidence:
+        """That of a value as far from `centre`, on its other side."""
+        opposite = (self - self) - self
+        return replace(opposite, estimate=2 * centre - self.estimate)
 
     def __sub__(self, other: Evidence) -> Evidence:
         both = {name: (own, vars(other)[name]) for name, own in vars(self).items()}
@@ -67,8 +72,8 @@ def pooled(board: Scoreboard, fits: Fits | None, units: np.ndarray | None = None
             evidence[name] = Evidence(value, scores, influence)
         elif metric.pooling == "pairs" and board.pairs is not None:
             evidence[name] = _pooled_pairs(board, board.pairs, scores)
-        elif metric.pooling == "passes" and fits:
-            value, influence, of_sets = pooled_precision(fits(), target, board.rows_held_out)
+        elif isinstance(metric, PassMetric) and fits:
+            value, influence, of_sets = pooled_by_pass(metric.of_pass, fits(), target, board.rows_held_out)
             evidence[name] = Evidence(value, scores, influence, residuals=of_sets)
         elif metric.pooling == "replicates" and fits and board.calls:
             drawn = board.groups if units is None else units

@@ -40,7 +40,7 @@ def own_metric(name: str, function: Any) -> Metric:
         return float(function(truth, np.array(output), **options))
 
     pooling: Any = "replicates" if of_labels else None  # pooling would bias one that ranks rows
-    return Metric(score=score, kind=None, needs=needs, bounds=(-np.inf, np.inf), better=0, pooling=pooling)
+    return Metric(score=score, kind=None, is_own=True, needs=needs, bounds=(-np.inf, np.inf), better=0, pooling=pooling)
 
 
 def try_out(name: str, metric: Metric, target: Target) -> None:
@@ -68,4 +68,4 @@ def guarded(name: str, metric: Metric, errors: dict[str, str]) -> Metric:
             errors.setdefault(name, one_line(error, 200))
             return np.nan
 
-    return metric if metric.kind else replace(metric, score=score)
+    return replace(metric, score=score) if metric.is_own else metric

@@ -1,11 +1,12 @@
 """Metrics taken over whole passes through the table, as a mean over small test sets would be biased."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import cycle, islice
+from typing import Any
 
 import numpy as np
 
-from bootjack.metrics.metric import Score
+from bootjack.metrics.metric import OfPass, Score
 from bootjack.statistics.ranking import precision_by_row
 from bootjack.targets.predictions import Predictions, joined
 from bootjack.targets.target import Target
@@ -14,7 +15,9 @@ from bootjack.targets.target import Target
 _RESCORED_ROWS, _REPLICATES, _RESCORED_PASSES = 2_000_000, (50, 200), 3
 
 
-def pooled_precision(fits: Iterable[Predictions], target: Target, rows: int) -> tuple[float, np.ndarray, np.ndarray]:
+def pooled_by_pass(
+    of_pass: OfPass, fits: Iterable[Predictions], target: Target, rows: int
+) -> tuple[float, np.ndarray, np.ndarray]:
     """The estimate, and what each row and each test set adds to it.
 
     A pass is a run of test sets that add up to `rows` predictions.
@@ -22,7 +25,7 @@ def pooled_precision(fits: Iterable[Predictions], target: Target, rows: int) -> 
     influence = np.zeros(len(target.truth))
     total, value, by_set = 0.0, 0.0, []
     for tests in _passes(fits, rows):
-        own, effects = _precision_of(tests, target)
+        own, effects = of_pass(tests, target)
         share = len(effects) / rows if np.isfinite(own) else 0.0
         total, value = total + share, value + share * np.nan_to_num(own)
         ends = np.cumsum([len(held.rows) for held in tests])[:-1]
@@ -77,15 +80,29 @@ def _passes(fits: Iterable[Predictions], rows: int) -> Iterator[list[Predictions
         yield tests
 
 
-def _precision_of(tests: list[Predictions], target: Target) -> tuple[float, np.ndarray]:
+def average_precision(tests: list[Predictions], target: Target) -> tuple[float, np.ndarray]:
     rows = np.concatenate([held.rows for held in tests])
     values, effects = [], np.zeros(len(rows))
     for position in target.ranked_classes:
-        scores = [held.scores(position) for held in tests]
-        # A no-skill model's constant is highest where the test set has fewest positives; that is no ordering.
-        is_constant = len(tests) < len(rows) and all((own == own[:1]).all() for own in scores)
-        joined = np.zeros(len(rows)) if is_constant else np.concatenate(scores)
-        value, by_row = precision_by_row(target.truth[rows] == position, joined, target.weights_of(rows))
+        scores = _of_all([held.scores(position) for held in tests])
+        value, by_row = precision_by_row(target.truth[rows] == position, scores, target.weights_of(rows))
         values.append(value)
         effects += by_row
     return float(np.mean(values)), effects / len(values)
+
+
+def calibration(
+    logistic: Callable[..., Any], linear: Callable[..., Any], tests: list[Predictions], target: Target
+) -> tuple[float, np.ndarray]:
+    rows = np.concatenate([held.rows for held in tests])
+    truth, weights = target.truth[rows], target.weights_of(rows)
+    if target.positive is None:
+        return linear(truth, _of_all([held.predicted for held in tests]), weights)
+    return logistic(truth == target.positive, _of_all([held.scores(target.positive) for held in tests]), weights)
+
+
+def _of_all(outputs: list[np.ndarray]) -> np.ndarray:
+    """A no-skill model's constant is highest where the test set has fewest positives; that is no ordering."""
+    together = np.concatenate(outputs)
+    is_constant = 1 < len(outputs) < len(together) and all((own == own[:1]).all() for own in outputs)
+    return np.full(len(together), together.mean()) if is_constant else together

@@ -1,4 +1,4 @@
-"""The metrics, an entry each. Each equals scikit-learn's."""
+"""The metrics, an entry each. Each equals scikit-learn's, where that has one."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from bootjack.metrics import combining, parts
+from bootjack.metrics import combining, parts, passes
 from bootjack.metrics.combining import Combine, combined
-from bootjack.metrics.metric import Metric, Parts, RowMetric, Score
-from bootjack.statistics import ranking
+from bootjack.metrics.metric import Metric, OfPass, Parts, PassMetric, RowMetric, Score
+from bootjack.statistics import calibration, ranking
 from bootjack.targets.predictions import Predictions
 from bootjack.targets.target import Target
 
@@ -24,9 +24,21 @@ def _of_rows(own: Parts, by_chance: Parts, combine: Combine, **traits: Any) -> R
     return RowMetric(score=score(own), by_chance=score(by_chance), parts=own, combine=combine, pooling="rows", **traits)
 
 
-def _one_against_rest(score: Callable[..., float], held: Predictions, target: Target) -> float:
+def _of_passes(of_pass: OfPass, **traits: Any) -> PassMetric:
+    """From its value, and each row's influence, on several test sets together."""
+    return PassMetric(
+        score=lambda held, target: of_pass([held], target)[0], of_pass=of_pass, pooling="passes", **traits
+    )
+
+
+def _of_calibration(logistic: Callable[..., Any], linear: Callable[..., Any], ideal: float) -> PassMetric:
+    traits = {"kind": None, "takes_many_classes": False, "needs": "probabilities", "bounds": (-inf, inf), "better": 0}
+    return _of_passes(partial(passes.calibration, logistic, linear), ideal=ideal, **traits)
+
+
+def _auc(held: Predictions, target: Target) -> float:
     truth, weights = target.truth[held.rows], target.weights_of(held.rows)
-    return float(np.mean([score(truth == k, held.scores(k), weights) for k in target.ranked_classes]))
+    return float(np.mean([ranking.roc_auc(truth == k, held.scores(k), weights) for k in target.ranked_classes]))
 
 
 def _prevalence(held: Predictions, target: Target) -> float:
@@ -39,7 +51,7 @@ _of_votes = partial(_of_rows, parts.votes, parts.votes_by_chance, kind="classifi
 _of_probabilities = partial(_of_rows, combine=combining.mean, kind="classification", needs="probabilities", better=-1)
 _of_errors = partial(_of_rows, kind="regression", bounds=(0.0, inf), better=-1)
 _of_squares = partial(_of_errors, parts.squared_error, parts.squared_error_by_chance)
-_of_ranks = partial(Metric, kind="classification", needs="scores", by_class=True)
+_OF_RANKS: Any = frozendict(kind="classification", needs="scores", by_class=True)
 
 METRICS: frozendict[str, Metric] = frozendict(
     accuracy=_of_hits(combining.mean),
@@ -48,10 +60,8 @@ METRICS: frozendict[str, Metric] = frozendict(
     precision=_of_votes(partial(combining.class_ratio, 0), of_calls=True),
     recall=_of_votes(partial(combining.class_ratio, 1)),
     f1=_of_votes(partial(combining.class_ratio, 0.5)),
-    roc_auc=_of_ranks(score=partial(_one_against_rest, ranking.roc_auc), by_chance=lambda *_: 0.5, pooling="pairs"),
-    average_precision=_of_ranks(
-        score=partial(_one_against_rest, ranking.average_precision), by_chance=_prevalence, pooling="passes"
-    ),
+    roc_auc=Metric(score=_auc, by_chance=lambda *_: 0.5, pooling="pairs", **_OF_RANKS),
+    average_precision=_of_passes(passes.average_precision, by_chance=_prevalence, **_OF_RANKS),
     log_loss=_of_probabilities(
         parts.log_loss, parts.log_loss_by_chance, bounds=(0.0, inf), worst_loss=parts.WORST_LOG_LOSS
     ),
@@ -60,4 +70,6 @@ METRICS: frozendict[str, Metric] = frozendict(
     mse=_of_squares(combining.mean),
     mae=_of_errors(parts.absolute_error, parts.absolute_error_by_chance, combining.mean),
     r2=_of_squares(combining.r2, bounds=(-inf, 1.0), better=1),
+    calibration_slope=_of_calibration(calibration.logistic_slope, calibration.linear_slope, ideal=1),
+    calibration_intercept=_of_calibration(calibration.logistic_intercept, calibration.linear_intercept, ideal=0),
 )

@@ -19,8 +19,13 @@ class Scoreboard:
         fits: Iterable[Predictions],
         groups: np.ndarray | None = None,
         pool_pairs: bool = False,
+        within_groups: bool = False,
     ) -> None:
-        """`pool_pairs` also counts the pairs behind AUC, so that they can be pooled over test sets."""
+        """`pool_pairs` also counts the pairs behind AUC, so that they can be pooled over test sets.
+
+        Those within a group count only with `within_groups`.
+        """
+        self._apart = None if within_groups else groups
         self.metrics, self.target, self.groups = metrics, target, groups
         self.scores: dict[str, list[float]] = {name: [] for name in metrics}
         self.test_weights: list[float] = []
@@ -55,14 +60,17 @@ class Scoreboard:
         self.test_weights.append(float(weights.sum()))
         self.lacks_a_class |= not target.class_sizes(held.rows).all()
         if held.probabilities is not None:
-            self.certain_calls += int((held.probabilities.min(axis=1) == 0).sum())
-        for name, metric in self.metrics.items():
-            if isinstance(metric, RowMetric):
-                self.scores[name].append(combined(metric.combine, parts[metric.parts], held.rows, target).value)
-            else:
-                self.scores[name].append(metric.score(held, target))
+            self.certain_calls += int(np.count_nonzero(np.bincount(np.nonzero(held.probabilities == 0)[0])))
         if self.pairs is not None:
-            groups = None if self.groups is None else self.groups[held.rows]
+            groups = None if self._apart is None else self._apart[held.rows]
             pairs = np.array([pairs_by_row(truth == k, held.scores(k), weights, groups) for k in target.ranked_classes])
             self.pairs[:, :, held.rows] += pairs
             self.pairs_by_set.append(pairs.sum(axis=2))
+        for name, metric in self.metrics.items():
+            if isinstance(metric, RowMetric):
+                self.scores[name].append(combined(metric.combine, parts[metric.parts], held.rows, target).value)
+            elif metric.pooling == "pairs" and self.pairs is not None and self._apart is None:  # to save a sort
+                right, total = self.pairs_by_set[-1].T
+                self.scores[name].append(float(np.mean(right / total)) if total.all() else np.nan)
+            else:
+                self.scores[name].append(metric.score(held, target))

@@ -5,6 +5,7 @@ A stale hit is a wrong result, so whatever cannot be pinned down is reported as 
 
 import platform
 from collections.abc import Mapping
+from importlib.metadata import version
 from typing import Any, Literal, NamedTuple, get_args
 
 import sklearn
@@ -24,12 +25,14 @@ _DISPLAY_SETTINGS = {"display", "print_changed_only"}
 
 # The names of parts in a manifest. They belong to the store's format.
 DATA, NEW_ROWS, _PREPARATION = "the data", "the new rows", "bootjack's preparation"
+MODEL_FILE, PREDICTIONS = "the saved model", "the predictions"
 _PARAMETERS, _LOADED_CODE = "the model's parameters", "the model's loaded code"
 _SOURCE, _INSTALLED = "the source of ", "the installed "
 
 
-type Kind = Literal["version", "model", "preparation", "data", "new rows"]
+type Kind = Literal["version", "model", "preparation", "data", "new rows", "saved", "predictions"]
 _KINDS: dict[str, Kind] = {_PREPARATION: "preparation", DATA: "data", NEW_ROWS: "new rows"}
+_KINDS |= {MODEL_FILE: "saved", PREDICTIONS: "predictions"}
 
 
 class Identity(NamedTuple):
@@ -49,6 +52,10 @@ class Change(NamedTuple):
 def libraries_in(parts: Mapping[str, str]) -> list[str]:
     """Python, and the distributions whose versions are among the parts."""
     return [name for name in parts if _kind_of(name) == "version"]
+
+
+def library_versions(*libraries: str) -> dict[str, str]:
+    return {"Python": platform.python_version()} | {name: version(name) for name in libraries}
 
 
 def _kind_of(name: str) -> Kind:
@@ -83,7 +90,7 @@ def identify(model: Model, estimator: Any) -> Identity:
         code.modules.add(getattr(model.factory, "__module__", None) or "builtins")
     found = dependencies.trace(code.modules - {"__main__"})
     parts = {
-        "Python": platform.python_version(),
+        **library_versions(),
         **found.versions,
         _PARAMETERS: parameters,
         **{_SOURCE + name: text for name, text in found.sources.items()},

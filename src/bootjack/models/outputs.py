@@ -15,10 +15,10 @@ from bootjack.targets.target import Target
 
 def offers(estimator: Any, target: Target) -> set[str]:
     """Which of predictions, scores and probabilities all the estimator's fits will give."""
-    return target.outputs(set.intersection(*map(_methods, forms_once_fitted(estimator))))
+    return target.outputs(set.intersection(*map(fitted_methods, forms_once_fitted(estimator))))
 
 
-def _methods(estimator: Any) -> set[str]:
+def fitted_methods(estimator: Any) -> set[str]:
     if getattr(steps_of(estimator)[-1], "objective", None) == "binary:hinge":
         return set()  # its "probabilities" are its labels
     return {name for name in ("predict_proba", "decision_function") if hasattr(estimator, name)}

@@ -5,21 +5,24 @@ import math
 from bootjack.notes import Note
 from bootjack.pipeline.draw import draw_resamples
 from bootjack.pipeline.fit import open_pool, survey
-from bootjack.pipeline.job import Job, Work
+from bootjack.pipeline.job import Job, Run, Work
 from bootjack.store.records import DryRun, FitCounts, Setup
 from bootjack.store.store import Store
 from bootjack.workers.attempt import Attempt
 
 
 def dry_runs(job: Job) -> list[DryRun]:
-    return [_dry_run(draw_resamples(job, model, Store(None))) for model in job.runs]
+    return [
+        _dry_run(draw_resamples(job, model, Store(None))) if run.summary.resamples else _plan(run, 0, 0, 0.0, [])
+        for model, run in job.runs.items()
+    ]
 
 
 def _dry_run(work: Work) -> DryRun:
     """The time is worked out from one trial fit, which is not kept."""
     run, entries = work.run, survey(work)
     waiting = [entry for entry in entries if entry.status == "waiting"]
-    notes, seconds = list(run.manifest.notes), None
+    notes, seconds = [], None
     if waiting:
         trials: dict[int, Attempt] = {}
         with open_pool(run, expected=1) as pool:
@@ -30,11 +33,16 @@ def _dry_run(work: Work) -> DryRun:
         else:
             seconds = trial.seconds * math.ceil(len(waiting) / pool.capacity)
     planned = sum(entry.fits for entry in entries if entry.status != "skipped")
+    cached = planned - sum(entry.fits for entry in waiting)
+    return _plan(run, planned, cached, seconds if waiting else 0.0, notes)
+
+
+def _plan(run: Run, planned: int, cached: int, seconds: float | None, notes: list[Note]) -> DryRun:
     return DryRun(
         **run.manifest.summary.model_dump(include={*Setup.model_fields, "new_rows"}),
-        fits=FitCounts(planned=planned, cached=planned - sum(entry.fits for entry in waiting)),
+        fits=FitCounts(planned=planned, cached=cached),
         metric_names=list(run.metrics),
-        likely_seconds=seconds if waiting else 0.0,
-        notes=notes,
+        likely_seconds=seconds,
+        notes=[*run.manifest.notes, *notes],
         setup=run.summary.setup_lines(),
     )

@@ -1,10 +1,12 @@
 """The checked data, model and metrics that a run is planned from."""
 
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bootjack.errors import InputError
@@ -22,14 +24,15 @@ from bootjack.tables.checks.columns import choose_features
 from bootjack.tables.checks.duplicates import groups_with_copies
 from bootjack.tables.checks.features import refuse_huge_numbers, refuse_only_free_text
 from bootjack.tables.checks.row_roles import checked_weights, time_order
-from bootjack.tables.checks.rows import usable_rows
+from bootjack.tables.checks.rows import latest_rows, usable_rows
 from bootjack.tables.checks.subjects import refuse_repeated_subjects
 from bootjack.tables.checks.warning_signs import warning_signs
 from bootjack.tables.dataset import Dataset, as_features
 from bootjack.tables.formats import TableFormat
-from bootjack.tables.names import with_exact_names
+from bootjack.tables.names import alike_names, with_exact_names
 from bootjack.tables.reading.sources import read_table
 from bootjack.targets.inference import make_target
+from bootjack.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Source:
     written: TableFormat
     features: list[str] | None = None  # chosen from the table unless given
     snapshot: str | None = None
+    classes: list[Any] | None = None  # if they are known from an earlier run
 
     def kept_in(self, store: Store) -> Source:
         if self.snapshot is not None:
@@ -65,14 +69,26 @@ class Source:
 
 
 def read_source(study: BaseStudy) -> Source:
+    return with_usable_rows(read_all_rows(study))
+
+
+def with_usable_rows(source: Source) -> Source:
+    table, notes = usable_rows(source.table, source.study)
+    return replace(source, table=table, notes=source.notes + notes)
+
+
+def read_all_rows(study: BaseStudy, may_lack_target: bool = False) -> Source:
+    """With those that have no target."""
     study.check()
     if isinstance(study.data, Generator):
         task = study.task or study.data.generator.removeprefix("make_")
         study = study.model_copy(update={"target": study.target or GENERATED_TARGET, "task": task})
     table, notes, written = read_table(study.data, study)
+    if may_lack_target and re.search(r"[^-\d]", name := study.target or "") and not alike_names([name], [*table]):
+        table = table.assign(**{name: np.nan})
     study = with_exact_names(study, table)
-    table, row_notes = usable_rows(table, study)
-    return Source(study, table, notes + row_notes, written)
+    table, more = latest_rows(table, study)
+    return Source(study, table, notes + more, written)
 
 
 def study_inputs(study: OneModelStudy, table: pd.DataFrame, features: list[str] | None) -> Inputs:
@@ -85,17 +101,18 @@ def study_inputs(study: OneModelStudy, table: pd.DataFrame, features: list[str] 
     inputs = checked_inputs(study, as_features(table[features]), table[study.target], roles, model, metrics)
     if is_new:
         check_subjects(
-            inputs,
+            inputs.study,
+            inputs.dataset,
             table.drop(columns=[study.target, *study.roles().values()]),
             lambda name: f"pass --group {shlex.quote(name)}, or --no-group if the rows are independent",
         )
     return replace(inputs, notes=notes + inputs.notes)
 
 
-def check_subjects(inputs: Inputs, columns: pd.DataFrame, advice: Callable[[str], str]) -> None:
+def check_subjects(study: BaseStudy, dataset: Dataset, columns: pd.DataFrame, advice: Callable[[str], str]) -> None:
     """With a time column, the later rows of a known subject are what is to be predicted."""
-    if not inputs.study.no_group and not inputs.study.roles().keys() & {"group", "time"}:
-        refuse_repeated_subjects(columns, inputs.dataset.X, pd.Series(inputs.dataset.target.truth), advice)
+    if not study.no_group and not study.roles().keys() & {"group", "time"}:
+        refuse_repeated_subjects(columns, dataset.X, pd.Series(dataset.target.truth), advice)
 
 
 def given_model(source: Any, study: OneModelStudy) -> Model | None:
@@ -118,20 +135,24 @@ def checked_inputs(
         raise InputError(f"The task is {study.task}, but {study.model} is set up for {suited}.")
     kind = study.task or suited
     target, notes = make_target(y, str(study.target), kind, implied_kind(metrics), study.positive)
+    dataset = checked_dataset(X, target, roles, str(study.target))
+    if takes_plain_numbers(model):
+        refuse_huge_numbers(X)
+        refuse_only_free_text(X)
+    copies: list[Note] = []
+    if study.duplicates != "apart" and dataset.times is None:
+        groups, copies = groups_with_copies(X, target, dataset.groups, forced=study.duplicates == "together")
+        dataset = replace(dataset, groups=groups)
+    study = study.model_copy(update={"duplicates": "together" if copies else "apart"})
+    notes += [*copies, *warning_signs(dataset)]
+    model = model or named_model(study.model, target.kind, study.params)
+    return Inputs(study, dataset, model, metrics, notes)
+
+
+def checked_dataset(X: Any, target: Target, roles: Mapping[str, Any], target_name: str) -> Dataset:
     if len(target.truth) != X.shape[0]:
         raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(target.truth):,}.")
     checks: dict[str, Any] = {"group": number_groups, "weight": checked_weights, "time": time_order}
     checked = {role: checks[role](values, X.shape[0]) for role, values in roles.items()}
-    refuse_huge_numbers(pd.DataFrame({study.target: target.truth, "weight": checked.get("weight")}, copy=False))
-    if takes_plain_numbers(model):
-        refuse_huge_numbers(X)
-        refuse_only_free_text(X)
-    copies: list[Note]
-    groups, copies = checked.get("group"), []
-    if study.duplicates != "apart" and "time" not in checked:
-        groups, copies = groups_with_copies(X, target, groups, forced=study.duplicates == "together")
-    study = study.model_copy(update={"duplicates": "together" if copies else "apart"})
-    dataset = Dataset(X, replace(target, weights=checked.get("weight")), groups, *checked.get("time", ()))
-    notes += [*copies, *warning_signs(dataset)]
-    model = model or named_model(study.model, target.kind, study.params)
-    return Inputs(study, dataset, model, metrics, notes)
+    refuse_huge_numbers(pd.DataFrame({target_name: target.truth, "weight": checked.get("weight")}, copy=False))
+    return Dataset(X, replace(target, weights=checked.get("weight")), checked.get("group"), *checked.get("time", ()))

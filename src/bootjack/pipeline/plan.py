@@ -21,7 +21,7 @@ from bootjack.store.records import RunManifest
 from bootjack.store.runs import new_run_id
 from bootjack.store.store import Store
 from bootjack.studies.yaml_text import to_yaml
-from bootjack.tables.dataset import fingerprint
+from bootjack.tables.dataset import Dataset, fingerprint
 
 
 def new_manifest[M: RunManifest](
@@ -38,8 +38,27 @@ def new_manifest[M: RunManifest](
         if identity.uncacheable:
             message = f"The model {identity.uncacheable}, so stored fits cannot be trusted and all are made again."
             notes.append(Note(code="not-cached", message=message))
-    created, labels = datetime.now(UTC), target.classes.tolist()
-    setup: Any = {
+    created = datetime.now(UTC)
+    manifest = kind(
+        created=created,
+        version=__version__,
+        estimator=inputs.model.description,
+        study=study.model_copy(update={"task": target.kind, "store": store.location}),
+        params_yaml=to_yaml(study.params),
+        snapshot=inputs.snapshot,
+        resamples=resamples_path(method, study.seed, dataset.rows),
+        fits=fits_folder(store, digest(sorted(parts.items())), fresh=study.refresh or bool(identity.uncacheable)),
+        identity=parts,
+        notes=notes,
+        summary=new_setup(study, dataset, method, notes, created) | summary,
+    )
+    return manifest, identity
+
+
+def new_setup(study: Any, dataset: Dataset, method: Method, notes: list[Note], created: datetime) -> Any:
+    """The fields of a summary that are known beforehand."""
+    target, labels = dataset.target, dataset.target.classes.tolist()
+    return {
         "run": new_run_id(created),
         "task": target.task,
         "target": str(study.target),
@@ -56,20 +75,6 @@ def new_manifest[M: RunManifest](
         "seed": study.seed,
         "notes": notes,
     }
-    manifest = kind(
-        created=created,
-        version=__version__,
-        estimator=inputs.model.description,
-        study=study.model_copy(update={"task": target.kind, "store": store.location}),
-        params_yaml=to_yaml(study.params),
-        snapshot=inputs.snapshot,
-        resamples=resamples_path(method, study.seed, dataset.rows),
-        fits=fits_folder(store, digest(sorted(parts.items())), fresh=study.refresh or bool(identity.uncacheable)),
-        identity=parts,
-        notes=notes,
-        summary=setup | summary,
-    )
-    return manifest, identity
 
 
 def resamples_path(method: Method, seed: int, rows: int, chances: np.ndarray | None = None) -> str:

@@ -8,10 +8,11 @@ ROUTES = frozendict({"in-process": "in this process", "prefect": "as a Prefect f
 
 
 def answer_sentence(summary: Summary) -> str:
-    if not summary.fits.finished:
+    if not summary.has_figures:
         return summary.shortfall()
     night = summary.night
-    sentence = night.sentence() if night and night.verdict not in (None, "first") else summary.answer()
+    usual = night.sentence() if night and night.verdict not in (None, "first") else summary.answer()
+    sentence = " ".join(summary.alarms()) or usual
     return sentence if summary.status == "complete" else f"Incomplete ({summary.fits.share}): {sentence}"
 
 
@@ -30,7 +31,9 @@ def failure_lines(summary: Summary) -> list[str]:
 
 
 def run_sentence(summary: Summary) -> str:
-    if not (fits := summary.fits).planned:
+    if not (fits := summary.fits).planned and summary.status == "complete":
+        return f"Run {summary.run} complete, {ROUTES[str(summary.route)]}."
+    if not fits.planned:
         return f"Run {summary.run} has not finished: it is still going, or was interrupted."
     tally = f"{fits.fitted:,} fitted, {fits.cached:,} cached" + (f", {fits.failed:,} failed" if fits.failed else "")
     return f"Run {summary.run} {summary.status}, {ROUTES[str(summary.route)]}: {tally}."

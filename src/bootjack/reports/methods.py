@@ -19,7 +19,8 @@ def methods_paragraph(store: Store, manifest: Manifest) -> str:
         lines.append(f"Only {summary.fits.share} finished.")
     versions = {name: m.identity[name] for name in _NAMED_LIBRARIES for m in members.values() if name in m.identity}
     used = ", ".join(f"{name} {version}" for name, version in versions.items())
-    lines.append(f"We used bootjack {next(iter(members.values())).version} with seed {summary.seed} ({used}).")
+    if members:
+        lines.append(f"We used bootjack {next(iter(members.values())).version} with seed {summary.seed} ({used}).")
     return " ".join(lines)
 
 

@@ -15,8 +15,8 @@ lazy from bootjack.reports.drawing import Plot, Table, as_data_uri, exhibits_of
 lazy from bootjack.reports.methods import methods_paragraph
 
 # These change how far the answer can be trusted, so they come straight after it.
-_URGENT = {"target-leak", "incomplete", "stopped-early", "id-column-kept"}
-_TEMPLATES = Environment(
+_URGENT = {"target-leak", "incomplete", "stopped-early", "id-column-kept", "class-numbers", "columns-by-position"}
+TEMPLATES = Environment(
     loader=PackageLoader("bootjack.reports", ""),
     autoescape=True,
     undefined=StrictUndefined,
@@ -28,7 +28,10 @@ _TEMPLATES = Environment(
 
 def write_report(store: Store, manifest: Manifest, file: str | None) -> str:
     """To `file`, or else into the store. Returns the place."""
-    page, path = _report_page(store, manifest), run_path(manifest.summary.run, "report.html")
+    return write_page(store, _report_page(store, manifest), run_path(manifest.summary.run, "report.html"), file)
+
+
+def write_page(store: Store, page: str, path: str, file: str | None) -> str:
     if file is None:
         store.write_text(path, page)
         return f"{store.location}/{path}"
@@ -53,7 +56,7 @@ def _report_page(store: Store, manifest: Manifest) -> str:
 
 def render(template: str, summary: Summary, **more: Any) -> str:
     answer = answer_sentence(summary)
-    return _TEMPLATES.get_template(template).render(
+    return TEMPLATES.get_template(template).render(
         summary=summary,
         answer=answer,
         setup=" ".join(summary.setup_lines()),

@@ -1,4 +1,4 @@
-"""The time left out between training and test: a number of distinct times, or a duration."""
+"""A span of time, such as the gap between training and test: a number of distinct times, or a duration."""
 
 import re
 from datetime import timedelta
@@ -9,6 +9,7 @@ import numpy as np
 from bootjack.errors import InputError, counted
 
 _SECONDS = frozendict(w=604_800, d=86_400, h=3600, min=60, s=1)
+_LONGEST = 200 * 365 * 86_400  # more could overflow
 _FORM = re.compile(rf"(\d{{1,12}}) ?({'|'.join(_SECONDS)})?")
 
 
@@ -32,7 +33,18 @@ def times_before(gap: str, moments: np.ndarray, start: int) -> int:
     """How many of the distinct `moments` come more than the gap before the one at `start`."""
     if gap.isdigit():
         return max(0, start - int(gap))
+    return int((moments[:start] < moments[start] - _duration(gap, moments)).sum())
+
+
+def times_outside(span: str, moments: np.ndarray) -> int:
+    """How many come before the latest `span`."""
+    if span.isdigit():
+        return max(0, len(moments) - int(span))
+    return int((moments <= moments[-1] - _duration(span, moments)).sum())
+
+
+def _duration(span: str, moments: np.ndarray) -> np.timedelta64:
     if moments.dtype.kind != "M":
-        raise InputError(f"A gap of {gap} needs dates, and the times are numbers; give a number of distinct times.")
-    count, unit = _FORM.findall(gap)[0]
-    return int(((moments[start] - moments[:start]) / np.timedelta64(1, "s") > int(count) * _SECONDS[unit]).sum())
+        raise InputError(f"A span of {span} needs dates, and the times are numbers; give a number of distinct times.")
+    count, unit = _FORM.findall(span)[0]
+    return np.timedelta64(min(int(count) * _SECONDS[unit], _LONGEST), "s")

@@ -17,6 +17,9 @@ class Reading(NamedTuple):
     upper: float
     level: float
 
+    def mirrored(self, about: float) -> Reading:
+        return Reading(2 * about - self.estimate, 2 * about - self.upper, 2 * about - self.lower, self.level)
+
 
 def noise(then: Reading, now: Reading, bounds: tuple[float, float], tests: int) -> float:
     """The largest change, in the direction seen, that is put down to chance (Zou and Donner, 2008).

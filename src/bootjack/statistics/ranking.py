@@ -24,11 +24,6 @@ def calibration_curve(came_true: np.ndarray, said: np.ndarray, weights: np.ndarr
     return np.vstack([sums[:2] / sums[2], sums[2]])
 
 
-def average_precision(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    hits, false_alarms, _ = _tallies(is_positive, scores, weights)
-    return _precisions(hits, false_alarms)[0]
-
-
 def precision_by_row(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
     """Average precision, and each row's influence on it: the row's weight times the slope in that weight."""
     hits, false_alarms, level = _tallies(is_positive, scores, weights)
@@ -56,18 +51,19 @@ def pairs_by_row(
 ) -> np.ndarray:
     """(2, rows): the weight of each row's pairs with the other class that are rightly ordered, and of them all.
 
-    Pairs within a group are left out: they are common in a small test set, and rare in new data.
+    Pairs within one of the `groups` are left out: they are common in a small test set, and rare in new data.
     """
     pairs = _pairs_within(np.zeros(len(scores), dtype=int), is_positive, scores, weights)
     if groups is not None:
-        within = _pairs_within(np.unique(groups, return_inverse=True)[1], is_positive, scores, weights)
+        # Ranking by group first lets one running total serve them all.
+        blocks = np.unique(groups, return_inverse=True)[1]
+        ranks = np.unique(scores, return_inverse=True)[1] - blocks * len(scores)
+        within = _pairs_within(blocks, is_positive, ranks, weights)
         pairs = np.where(pairs[1] - within[1] > 1e-9 * pairs[1], pairs - within, 0)
     return pairs
 
 
-def _pairs_within(blocks: np.ndarray, is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    # Ranking by block first lets one running total serve all the blocks.
-    ranks = np.unique(scores, return_inverse=True)[1] - blocks * len(scores)
+def _pairs_within(blocks: np.ndarray, is_positive: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
     hits, false_alarms, level = _tallies(is_positive, ranks, weights)
     positives, negatives = (np.bincount(blocks, weights * side) for side in (is_positive, ~is_positive))
     negatives_below = negatives.cumsum()[blocks] - (false_alarms[level] + false_alarms[level + 1]) / 2

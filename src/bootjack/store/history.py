@@ -19,6 +19,7 @@ _SCHEMA = pa.schema(
         **dict.fromkeys(["model", "metric", "metric_verdict"], pa.string()),
         **dict.fromkeys(["estimate", "lower", "upper", "reference_estimate", "noise", "floor"], pa.float64()),
         "past_floor": pa.bool_(),
+        **dict.fromkeys(["drift", "alarm"], pa.string()),  # older files lack these
     }
 )
 Row = dict[str, Any]
@@ -36,6 +37,8 @@ def write_night(store: Store, summary: Summary) -> pa.Table:
     shared = night.model_dump(include={"started", "verdict", "reference"})
     shared |= {"night": night.id, "run": summary.run, "changes": "; ".join(night.changes), "rows": summary.rows}
     shared["status"] = "incomplete" if night.reference is None else "complete"
+    shared["drift"] = "; ".join(drift.message for drift in night.drift) or None
+    shared["alarm"] = " ".join(summary.alarms()) or None
     table = pa.Table.from_pylist([shared | check.model_dump() for check in night.checks], _SCHEMA)
     store.write_table(f"history/{night.study}/{night.id}.parquet", table)
     if night.verdict == "first":

@@ -50,4 +50,4 @@ def read_ledger(store: Store, run: str) -> list[Entry]:
 
 def finished_resamples(store: Store, summary: Summary) -> list[Entry]:
     """Of an evaluation. A fit on all the rows is not one."""
-    return [entry for entry in read_ledger(store, summary.run)[: summary.resamples] if entry.finished]
+    return [entry for entry in read_ledger(store, summary.run)[: summary.test_sets] if entry.finished]

@@ -20,7 +20,7 @@ from bootjack.store.runs import RUN_ID, read_manifest, run_ids, run_path
 from bootjack.store.store import DamagedError, Store
 
 _FOLDERS = ("runs", "fits", "snapshots", "resamples", "answers")  # earlier releases wrote the last
-_DIGEST, _TABLES = "[0-9a-f]{32}", "fits|scores|metrics|influence|outcomes|differences|predictions"
+_DIGEST, _TABLES = "[0-9a-f]{32}", "fits|scores|metrics|influence|outcomes|over_time|differences|predictions"
 # The names that we give files. The group is the file or folder that is kept or deleted whole.
 _NAMES = re.compile(
     rf"(runs/{RUN_ID})/(?:run\.json|report\.html|(?:{_TABLES})\.parquet|{DRAFT})"

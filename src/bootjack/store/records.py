@@ -39,6 +39,7 @@ class MetricSummary(BaseModel, frozen=True):
     upper: float | None = None
     standard_error: float | None = None
     cross_validated: float | None = None  # the estimate before it was corrected to the full table
+    baseline: float | None = None  # of giving every row the mean, or the classes' shares
     resample_mean: float | None = None
     resample_sd: float | None = None
     undefined: int | None = None  # resamples in which the metric has no value
@@ -143,6 +144,18 @@ class Summary(Setup, frozen=True):
     def blocks(self) -> list[Block]:
         """The figures, with what they mean: the same in a terminal and on a page."""
 
+    @property
+    def test_sets(self) -> int:
+        return self.resamples
+
+    @property
+    def has_figures(self) -> bool:
+        return self.status == "complete" or bool(self.fits.finished)
+
+    def alarms(self) -> list[str]:
+        """What in a complete run should stop a release or wake someone."""
+        return [self.night.sentence()] if self.night and self.night.alarm else []
+
     def files(self) -> dict[str, str | None]:
         return {"Report": self.report}
 
@@ -160,11 +173,11 @@ class Summary(Setup, frozen=True):
     @property
     def commands(self) -> list[str]:
         """Those that had a part in it, outermost first."""
-        return ["nightly"] * bool(self.night) + [self.command]
+        return list(dict.fromkeys(["nightly"] * bool(self.night) + [self.command]))
 
     @property
     def is_sound(self) -> bool:
-        return self.status == "complete" and not (self.night and self.night.alarm)
+        return self.status == "complete" and not self.alarms()
 
     def setup_lines(self) -> list[str]:
         rows = counted(self.rows, "row") + (f" in {self.groups:,} groups" if self.groups else "")

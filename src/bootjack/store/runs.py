@@ -82,3 +82,8 @@ def manifests_of(store: Store, manifest: Manifest) -> dict[str, RunManifest]:
         model: manifest if run == manifest.summary.run else read_manifest(store, run) for model, run in runs.items()
     }
     return {model: member for model, member in members.items() if isinstance(member, RunManifest)}
+
+
+def first_run(store: Store, manifest: Manifest) -> RunManifest:
+    """That of its first model. They all have the same table."""
+    return next(iter(manifests_of(store, manifest).values()))

@@ -30,4 +30,4 @@ def anchored[S: BaseStudy](study: S, folder: Path) -> S:
     for key in (*study.source_keys, *study.output_keys, "store"):
         if isinstance(path := getattr(study, key), str) and not (key in study.source_keys and is_import_path(path)):
             changes[key] = absolute(path, folder)
-    return study.model_copy(update=changes)
+    return study.model_copy(update=changes).with_paths(lambda path: path if is_remote(path) else absolute(path, folder))

@@ -15,6 +15,8 @@ def read_study_file[S: BaseStudy](kind: type[S], path: Path) -> S:
     """Its paths are relative to the file."""
     settings = read_settings(path)
     settings.pop("nightly", None)
+    if (command := settings.pop("command", kind.command)) != kind.command:
+        raise InputError(f"{path.name} is a study for {command}; run it with bootjack {command}.")
     return anchored(build_study(kind, settings), path.parent)
 
 

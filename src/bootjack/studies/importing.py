@@ -9,11 +9,15 @@ from typing import Any
 from bootjack.errors import InputError, one_line, safe_cause
 
 
-def import_object(path: str, folders: Sequence[str]) -> Any:
-    """The object at package.module:name, looked for in `folders` first."""
-    # The folders stay on the path: the module may import its neighbours later, inside a fit.
+def look_in(folders: Sequence[str]) -> None:
+    """The folders stay on the path: a module may import its neighbours later, inside a fit."""
     sys.path[:0] = [folder for folder in folders if folder not in sys.path]
     invalidate_caches()
+
+
+def import_object(path: str, folders: Sequence[str]) -> Any:
+    """The object at package.module:name, looked for in `folders` first."""
+    look_in(folders)
     try:
         return pkgutil.resolve_name(path)
     except (Exception, SystemExit) as error:

@@ -1,6 +1,7 @@
 """The keys that every study has. Each command adds its own."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -12,7 +13,24 @@ GeneratorName = Literal["make_classification", "make_regression"]
 GENERATED_TARGET = "target"
 BASELINE = "baseline"
 MODEL_NAMES = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, or package.module:Name."
-_FIRST_KEYS = ["data", "target", "new", "holdout", "out", "model", "models", "params", "metrics", "group", "method"]
+_FIRST_KEYS = [
+    "data",
+    "target",
+    "new",
+    "holdout",
+    "out",
+    "model",
+    "models",
+    "prediction",
+    "params",
+    "metrics",
+    "group",
+    "method",
+]
+
+
+class UnquotedError(ValueError):
+    """A value is refused that may hold a secret."""
 
 
 class Generator(BaseModel):
@@ -23,14 +41,41 @@ class Generator(BaseModel):
     generator: GeneratorName = Field(description="The scikit-learn function that makes the table.")
     params: dict[str, Any] = Field(default_factory=dict, description="Its arguments, such as n_samples.")
 
+    def __str__(self) -> str:
+        return self.generator
+
+
+class Query(BaseModel, extra="forbid", frozen=True):
+    """A table from a database."""
+
+    sql: str = Field(description="A SELECT statement.")
+    env: str = Field("DATABASE_URL", description="The environment variable that holds SQLAlchemy's address.")
+
+    @field_validator("env", mode="before")
+    @classmethod
+    def _is_a_name(cls, value: Any) -> str:
+        return variable_name(value)
+
+    def __str__(self) -> str:
+        return f"a query on {self.env}"
+
+
+def variable_name(given: Any) -> str:
+    """Anything else may be the secret itself, and so is not repeated."""
+    if not (found := re.fullmatch(r"\$?\{?([A-Za-z_]\w*)\}?", str(given))):
+        raise UnquotedError("give the name of an environment variable that holds the address, and never the address")
+    return found[1]
+
 
 def in_order(keys: Mapping[str, Any]) -> list[str]:
     return list(dict.fromkeys([*(key for key in _FIRST_KEYS if key in keys), *keys]))
 
 
-def _as_form(schema: dict[str, Any]) -> None:
+def _as_form(schema: dict[str, Any], study: Any) -> None:
     """Lays out the Prefect UI's form: first things first, and an empty box rather than a None to click away."""
     fields = schema["properties"]
+    for name in study.unused_keys:
+        del fields[name]
     for position, name in enumerate(in_order(fields)):
         fields[name]["position"] = position
         if fields[name].get("default", True) is None:
@@ -42,11 +87,14 @@ class BaseStudy(BaseModel):
 
     command: ClassVar[str]
     alternatives: ClassVar[tuple[set[str], ...]] = ({"group", "no_group"},)  # a flag for one replaces them all
+    aliases: ClassVar[Mapping[str, str]] = frozendict()  # other spellings of keys
+    unused_keys: ClassVar[frozenset[str]] = frozenset()  # of those below, which then have no flag
+    respells_features: ClassVar[bool] = True  # a label that differs only in case or spaces takes the usual spelling
     source_keys: ClassVar[tuple[str, ...]] = ("data",)
     output_keys: ClassVar[tuple[str, ...]] = ("report",)
 
-    data: str | Generator = Field(
-        description="The table: a file's path, an s3:// address, or package.module:function returning a DataFrame."
+    data: str | Generator | Query = Field(
+        description="The table: a file's path, a folder or glob, an s3:// address, or package.module:function."
     )
     target: str | None = Field(
         None, description="The column to predict, by name or position. Needed unless the data are generated."
@@ -98,6 +146,10 @@ class BaseStudy(BaseModel):
         """The files, addresses and loaders that it reads."""
         return [source for key in self.source_keys if isinstance(source := getattr(self, key), str)]
 
+    def with_paths(self, anchor: Callable[[str], str]) -> Self:
+        """With any paths anchored that are not a whole key."""
+        return self
+
     def expanded(self) -> list[Self]:
         """The studies to make a job for."""
         return [self]
@@ -124,7 +176,9 @@ class BaseStudy(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _empty_is_not_given(cls, given: Any) -> Any:
-        return {key: v for key, v in given.items() if not isinstance(v, str) or v} if isinstance(given, dict) else given
+        if not isinstance(given, dict):
+            return given
+        return {cls.aliases.get(key, key): v for key, v in given.items() if not isinstance(v, str) or v}
 
     @field_validator("dask")
     @classmethod
@@ -155,7 +209,7 @@ def build_study[S: BaseStudy](kind: type[S], settings: Mapping[str, Any]) -> S:
     settings = {key: value for key, value in settings.items() if value is not None}
     data = settings.get("data")
     if isinstance(data, Mapping):
-        settings["data"] = validated(Generator, data)
+        settings["data"] = validated(Generator if {"generator", "params"} & data.keys() else Query, data)
     elif data in get_args(GeneratorName):
         settings["data"] = validated(Generator, {"generator": data})
     return validated(kind, settings)
@@ -163,7 +217,7 @@ def build_study[S: BaseStudy](kind: type[S], settings: Mapping[str, Any]) -> S:
 
 def validated(model: type[BaseModel], settings: Mapping[str, Any]) -> Any:
     for key in settings:
-        if key not in model.model_fields:
+        if key not in model.model_fields and key not in getattr(model, "aliases", ()):
             raise unknown("study key", key, model.model_fields)
     try:
         return model.model_validate(settings)
@@ -175,7 +229,8 @@ def validated(model: type[BaseModel], settings: Mapping[str, Any]) -> Any:
         if problem["type"] == "literal_error":
             raise unknown(key, problem["input"], _choices(model.model_fields[key].annotation)) from None
         rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise InputError(f"{problem['input']!r} is not a valid {key!r}: {rule}.") from None
+        given = "That" if isinstance(problem.get("ctx", {}).get("error"), UnquotedError) else repr(problem["input"])
+        raise InputError(f"{given} is not a valid {key!r}: {rule}.") from None
 
 
 def _choices(annotation: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """Deciding whether the outcome is a class or a number, and checking that it can be learnt."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,18 @@ _MOST_NUMBERED_CLASSES = 10
 
 
 def make_target(
-    y: Any, name: str, kind: str | None, hint: str | None, positive: str | None
+    y: Any, name: str, kind: str | None, hint: str | None, positive: str | None, absent: Sequence[Any] = ()
 ) -> tuple[Target, list[Note]]:
-    """`kind` is classification or regression. If it is None the values decide and, where they cannot, `hint`."""
+    """`kind` is classification or regression. If it is None the values decide and, where they cannot, `hint`.
+
+    `absent` are classes that no row has.
+    """
     column = _one_column(y)
     if missing := int(column.isna().sum()):
         raise InputError(f"The target {name!r} is missing in {counted(missing, 'row')}; leave those rows out.")
     values = np.asarray(column.astype(float) if types.infer_dtype(column) == "decimal" else column.infer_objects())
     distinct = column.nunique()
-    if distinct < 2:
+    if distinct + len(absent) < 2:
         raise InputError(f"The target {name!r} is {column.iloc[0]} in every row, so there is nothing to predict.")
     is_number = values.dtype.kind in "iuf"
     if is_number and not np.isfinite(values).all():
@@ -48,7 +52,12 @@ def make_target(
         return Target(values, values.astype(float), np.array([])), notes
     if is_number and not is_whole:
         raise InputError(f"Classification needs labels, but {name!r} holds fractions; use a regression model and task.")
-    return _classes(values.astype(np.int64) if values.dtype.kind == "f" else values, name, positive), notes
+    return _classes(values.astype(np.int64) if values.dtype.kind == "f" else values, name, positive, absent), notes
+
+
+def distinct_values(y: Any) -> list[Any]:
+    """Up to one more than there can be classes."""
+    return _one_column(y).dropna().unique()[: MAX_CLASSES + 1].tolist()
 
 
 def _one_column(y: Any) -> pd.Series:
@@ -62,13 +71,14 @@ def _one_column(y: Any) -> pd.Series:
     return pd.DataFrame(y).iloc[:, 0]
 
 
-def _classes(values: np.ndarray, name: str, positive: str | None) -> Target:
+def _classes(values: np.ndarray, name: str, positive: str | None, absent: Sequence[Any]) -> Target:
     if values.dtype.kind not in "biu" and not types.is_string_dtype(pd.Series(values, dtype=object)):
         raise InputError(f"The labels in {name!r} must be all text, all whole numbers or all booleans.")
-    truth, classes = pd.factorize(values, sort=True)
+    truth, classes = pd.factorize(np.append(values, np.array(absent, dtype=values.dtype)), sort=True)
+    truth = truth[: len(values)]
     if len(classes) > MAX_CLASSES:
         raise InputError(f"The target {name!r} has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
-    if len(values) > 20 and len(classes) > len(values) / 2:
+    if len(values) > 20 and len(classes) - len(absent) > len(values) / 2:
         raise InputError(f"The target {name!r} differs in most rows, so its values cannot be learnt as classes.")
     labels = [str(label) for label in classes]
     if len(classes) > 2:

@@ -57,6 +57,12 @@ class Target:
     def perfect(self, rows: np.ndarray) -> Predictions:
         return Predictions(rows, self.truth[rows])
 
+    def no_skill(self) -> Predictions:
+        """The best that can be said of every row alike."""
+        return Predictions(
+            np.arange(len(self.truth)), np.full(len(self.truth), np.average(self.truth, None, self.weights))
+        )
+
     def fitted_values(self, held: Predictions) -> np.ndarray:
         """(rows, outputs): what an ensemble averages."""
         return held.predicted[:, None]
@@ -88,6 +94,10 @@ class Multiclass(Target):
 
     def perfect(self, rows: np.ndarray) -> Predictions:
         return Predictions(rows, self.truth[rows], np.eye(len(self.classes))[self.truth[rows]])
+
+    def no_skill(self) -> Predictions:
+        rows, sizes = len(self.truth), np.bincount(self.truth, self.weights, len(self.classes))
+        return Predictions(np.arange(rows), np.full(rows, sizes.argmax()), np.tile(sizes / sizes.sum(), (rows, 1)))
 
     def fitted_values(self, held: Predictions) -> np.ndarray:
         return np.eye(len(self.classes))[held.predicted] if held.probabilities is None else held.probabilities

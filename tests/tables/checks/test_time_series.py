@@ -25,7 +25,7 @@ def test_a_series_in_any_file_order_asks_whether_time_matters(cli, command, extr
     study = [command, "t.csv", "--target", "y", "--model", "linear", "--json"]
     refused = cli(*study, *extra)
     assert refused.status == 2
-    assert "--time 'taken at' to forecast, or --no-time" in refused.stderr
+    assert "--time 'taken at', or --no-time" in refused.stderr
     assert cli(*study, "--time", "taken at").json["method"] == "rolling"
     assert cli(*study, *extra, "--no-time").json["time_checked"] is False
     assert cli("rerun", "latest").status == 0
@@ -37,7 +37,7 @@ def test_a_series_in_any_file_order_asks_whether_time_matters(cli, command, extr
         (lambda X: X, r"times=X\['taken at'\]"),
         (lambda X: X.assign(**{"taken at": HOURS.astype(str)}), r"times=X\['taken at'\]"),
         (lambda X: X.assign(**{"taken at": HOURS.tz_localize("Asia/Tokyo")}), r"times=X\['taken at'\]"),
-        (lambda X: X.set_index("taken at"), "times=X.index "),
+        (lambda X: X.set_index("taken at"), "times=X.index,"),
     ],
 )
 @pytest.mark.parametrize("as_classes", [False, True])

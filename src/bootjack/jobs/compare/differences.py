@@ -1,16 +1,18 @@
 """A comparison in progress, and its last stage: the paired differences between its models."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import replace
 from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from bootjack.errors import listing
-from bootjack.jobs.compare.summary import ComparisonManifest, Difference
+from bootjack.jobs.compare.gate import judged
+from bootjack.jobs.compare.summary import ComparisonManifest, Difference, Finding
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.methods.assessment import Assessment
 from bootjack.metrics.metric import Metric
@@ -20,8 +22,6 @@ from bootjack.statistics.intervals import symmetric
 from bootjack.store.records import FitCounts
 from bootjack.store.runs import run_path
 from bootjack.studies.study import BASELINE
-
-type Finding = tuple[Difference, str | None]  # with the model that is ahead, if one is shown to be
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ def paired_differences(job: Comparison) -> Comparison:
     # Only the resamples that every model finished can be paired.
     ledgers = zip(*(run.ledger for run in runs.values()), strict=True)
     shared = [entries[0].resample for entries in ledgers if all(entry.finished for entry in entries)]
-    shared = shared if shared and shared[0] < job.summary.resamples else []
+    shared = shared if shared and shared[0] < job.summary.test_sets else []
     assessments = {label: run.scoring([run.ledger[k] for k in shared]).whole for label, run in runs.items() if shared}
     findings = list(differences(assessments, job.summary.level, {m: run.manifest.identity for m, run in runs.items()}))
     numbers = dict.fromkeys(["estimate", "lower", "upper", "standard_error"], pa.float64())
@@ -59,6 +59,7 @@ def paired_differences(job: Comparison) -> Comparison:
         ],
         notes=list(_merged_notes({label: result.notes for label, result in results.items()})),
         interval_for=next(iter(results.values())).interval_for,
+        gate=(gate := job.manifest.summary.gate) and judged(gate, findings, runs),
         differences=[row for row, _ in findings],
         verdict=_verdict(findings, {name: m for run in runs.values() for name, m in run.metrics.items()}),
     ).saved()
@@ -74,29 +75,27 @@ def differences(
     pairs = list(combinations(assessments.items(), 2))
     for name in dict.fromkeys(name for assessment in assessments.values() for name in assessment.evidence):
         for (a, of_a), (b, of_b) in pairs:
-            if name not in of_a.evidence or name not in of_b.evidence:
-                continue  # a default metric that one of the models cannot give
-            metric, (gap, error) = of_a.metrics[name], of_a.paired(of_b, name, identities[a] == identities[b])
-            lower = upper = leader = None
-            if error is not None:
-                span = metric.bounds[1] - metric.bounds[0]
-                lower, upper = np.clip(symmetric(gap, error, 1 - (1 - level) / len(pairs)), -span, span).tolist()
-                leader = None if lower <= 0 <= upper else a if gap * (metric.better or 1) > 0 else b
-            verdict = "cannot tell" if leader is None else f"{leader} is {'better' if metric.better else 'higher'}"
-            estimate = gap if np.isfinite(gap) else None
-            yield (
-                Difference(
-                    a=a,
-                    b=b,
-                    metric=name,
-                    estimate=estimate,
-                    lower=lower,
-                    upper=upper,
-                    verdict=verdict,
-                    standard_error=error.value if error else None,
-                ),
-                leader,
-            )
+            if name in of_a.evidence and name in of_b.evidence:  # one model may not give a default metric
+                paired = partial(of_a.paired, of_b, name, identities[a] == identities[b])
+                yield _finding(a, b, name, of_a.metrics[name], paired, 1 - (1 - level) / len(pairs))
+
+
+def _finding(a: str, b: str, name: str, metric: Metric, paired: Callable[..., Any], level: float) -> Finding:
+    (gap, error), span = paired(), metric.bounds[1] - metric.bounds[0]
+    row = Difference(a=a, b=b, metric=name, estimate=gap if np.isfinite(gap) else None, verdict="cannot tell")
+    if error is None:
+        return Finding(row, None)
+    ends = np.clip(symmetric(gap, error, level), -span, span).tolist()
+    row = replace(row, lower=ends[0], upper=ends[1], standard_error=error.value)
+    if metric.ideal is None:
+        leads = [metric.gain(0, end) for end in ends]
+    elif (total := paired(mirrored=True))[1] is None:
+        return Finding(row, None)
+    else:  # with x and y the distances past the ideal, the lead |y| - |x| follows from x - y and x + y
+        leads = [(abs(s - d) - abs(s + d)) / 2 for d, s in product(ends, symmetric(total[0], total[1], level))]
+    if (leader := Finding(row, lead := (min(leads), max(leads))).leader) is not None:
+        row = replace(row, verdict=f"{leader} is {'better' if metric.has_direction else 'higher'}")
+    return Finding(row, lead)
 
 
 def _verdict(findings: list[Finding], metrics: Mapping[str, Metric]) -> str:
@@ -104,17 +103,17 @@ def _verdict(findings: list[Finding], metrics: Mapping[str, Metric]) -> str:
     if not findings:
         return "Cannot tell: no resample was finished for every model."
     name = findings[0][0].metric
-    findings = [(row, leader) for row, leader in findings if row.metric == name]
-    rivals = [(row, leader) for row, leader in findings if row.b != BASELINE]
-    told = rivals or findings
+    leaders = [(found.row, found.leader) for found in findings if found.row.metric == name]
+    rivals = [(row, leader) for row, leader in leaders if row.b != BASELINE]
+    told = rivals or leaders
     clauses = [
         f"{row.verdict} than {row.b if leader == row.a else row.a}" for row, leader in told if leader is not None
     ]
     if open_pairs := [f"{row.a} from {row.b}" for row, leader in told if leader is None]:
         clauses.append(f"cannot tell {listing(open_pairs)}")
     # Of a metric with no known direction, "higher" says nothing against a model.
-    losing = (None, BASELINE) if metrics[name].better else (None,)
-    unproven = [row.a for row, leader in findings if row.b == BASELINE and leader in losing]
+    losing = (None, BASELINE) if metrics[name].has_direction else (None,)
+    unproven = [row.a for row, leader in leaders if row.b == BASELINE and leader in losing]
     if unproven and rivals:
         clauses.append(f"not shown to beat the baseline: {listing(unproven)}")
     return f"By {name}, {'; '.join(clauses)}."

@@ -8,7 +8,9 @@ from typing import Any
 from bootjack.errors import InputError
 from bootjack.jobs import evaluate
 from bootjack.jobs.compare.differences import Comparison, paired_differences
-from bootjack.jobs.compare.summary import ComparisonManifest, ComparisonSummary
+from bootjack.jobs.compare.gate import planned_gate
+from bootjack.jobs.compare.study import GatedStudy
+from bootjack.jobs.compare.summary import ComparisonManifest
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.pipeline.inputs import Source
@@ -17,13 +19,15 @@ from bootjack.store.records import Setup
 from bootjack.store.runs import new_run_id
 from bootjack.store.store import Store
 
+_SHARED = ("folds", "stratified", "time_checked", "is_over_time")
+
 
 def load(source: Source, store: Store, keeper: Store) -> Comparison:
     runs: dict[str, EvaluationRun] = {}
     source = source.kept_in(keeper)
     for label, study in source.study.evaluations().items():
         runs[label] = evaluate.load(replace(source, study=with_task_of(runs, study)), store, keeper)
-    return plan_comparison(runs)
+    return plan_comparison(runs, None, source.study)
 
 
 def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Comparison:
@@ -37,18 +41,22 @@ def with_task_of(runs: Mapping[str, EvaluationRun], study: EvaluationStudy) -> E
     return next((replace(study, task=run.manifest.study.task) for run in runs.values()), study)
 
 
-def plan_comparison(runs: dict[str, EvaluationRun], earlier: ComparisonManifest | None = None) -> Comparison:
-    """It continues `earlier` if all its runs do, and is otherwise linked to it."""
+def plan_comparison(
+    runs: dict[str, EvaluationRun],
+    earlier: ComparisonManifest | None,
+    study: GatedStudy | None = None,
+    kind: type[ComparisonManifest] = ComparisonManifest,
+) -> Comparison:
+    """It continues `earlier` if all its runs do, and is otherwise linked to it. A new one has a `study`."""
     first, ids = next(iter(runs.values())), {label: run.id for label, run in runs.items()}
     if len(runs) < 2:
         raise InputError("Name a model to compare with the baseline.")
     if earlier is not None and earlier.summary.runs == ids:
         manifest = replace(earlier, study=first.manifest.study)
     else:
-        setup: Any = first.summary.model_dump(include={*Setup.model_fields, "folds", "stratified", "time_checked"}) | {
-            "model": ", ".join(runs)
-        }
+        gate = earlier.summary.gate if earlier else planned_gate(study, {m: run.metrics for m, run in runs.items()})
         created, parent = datetime.now(UTC), None if earlier is None else earlier.summary.run
-        summary = ComparisonSummary(**setup, run=new_run_id(created), runs=ids, parent=parent)
-        manifest = ComparisonManifest(created=created, study=first.manifest.study, summary=summary)
+        setup: Any = first.summary.model_dump(include={*Setup.model_fields, *_SHARED})
+        setup |= {"model": ", ".join(runs), "run": new_run_id(created), "runs": ids, "parent": parent, "gate": gate}
+        manifest = kind(created=created, study=first.manifest.study, summary=setup)
     return Comparison(store=first.store, manifest=manifest, members=runs, closing=(paired_differences, *first.closing))

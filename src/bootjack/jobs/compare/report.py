@@ -8,6 +8,8 @@ from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.reports.drawing import MOST_INTERVALS, Plot, intervals_plot
 from bootjack.store.store import Store
 
+PAIRED = "Differences are paired, with a Bonferroni adjustment over the pairs of models for each metric."
+
 
 def exhibits(store: Store, manifest: ComparisonManifest) -> Iterator[Plot]:
     summary = manifest.summary
@@ -16,7 +18,7 @@ def exhibits(store: Store, manifest: ComparisonManifest) -> Iterator[Plot]:
         caption = f"{summary.percent} intervals. They can overlap though one model is clearly ahead."
         yield intervals_plot("models", f"{name} of each model", caption, name, own)
         gaps = [(f"{row.a} - {row.b}", row) for row in summary.differences if row.metric == name][:MOST_INTERVALS]
-        caption = "Paired on the same resamples. An interval that crosses 0 means that we cannot tell."
+        caption = "Paired on the same rows. An interval that crosses 0 means that we cannot tell."
         yield intervals_plot("gaps", f"Differences in {name}", caption, f"difference in {name}", gaps, 0)
     yield from report.time_plots(store, summary)
     yield from report.subgroup_plots(summary)
@@ -26,4 +28,4 @@ def methods_sentences(
     store: Store, manifest: ComparisonManifest, members: Mapping[str, EvaluationManifest]
 ) -> Iterator[str]:
     yield from report.methods_sentences(store, manifest, members, "compared")
-    yield "Differences are paired, with a Bonferroni adjustment over the pairs of models for each metric."
+    yield PAIRED

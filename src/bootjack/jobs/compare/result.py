@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from bootjack.jobs.compare.summary import ComparisonManifest
+from bootjack.jobs.compare.summary import ComparisonManifest, Gate
 from bootjack.jobs.evaluate.result import Evaluation
 from bootjack.jobs.evaluate.subgroups import subgroup_table
 from bootjack.reports.result import Result
@@ -20,6 +20,7 @@ class ComparisonResult(Result):
         super().__init__(store, manifest)
         self.evaluations = evaluations
         self.verdict: str | None = manifest.summary.verdict
+        self.gate: Gate | None = manifest.summary.gate
 
     @cached_property
     def differences(self) -> pd.DataFrame:

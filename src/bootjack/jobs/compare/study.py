@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from bootjack.errors import InputError, unknown
 from bootjack.jobs.evaluate.study import EvaluationStudy, ResamplingStudy
-from bootjack.studies.study import BASELINE, MODEL_NAMES
+from bootjack.studies.study import BASELINE, MODEL_NAMES, BaseStudy
 
 
 class Contender(BaseModel, extra="forbid", frozen=True):
@@ -17,10 +17,23 @@ class Contender(BaseModel, extra="forbid", frozen=True):
     params: dict[str, Any] = Field(default_factory=dict, description="Its parameters.")
 
 
-class ComparisonStudy(ResamplingStudy):
+class GatedStudy(BaseStudy):
+    fail_if_worse: str | None = Field(
+        None, description="A model's label. Fail if it is worse than another on the first metric, or that is unknown."
+    )
+    margin: float | None = Field(
+        None, ge=0, allow_inf_nan=False, description="Then pass only if being worse by this much is ruled out."
+    )
+
+    def check(self) -> None:
+        if self.margin is not None and self.fail_if_worse is None:
+            raise InputError("A margin is for the gate; name the model that must pass it with --fail-if-worse.")
+
+
+class ComparisonStudy(GatedStudy, ResamplingStudy):
     """Models to compare on the same resamples. A no-skill baseline joins them."""
 
-    command = "compare"
+    command, alternatives = "compare", ResamplingStudy.alternatives
 
     models: dict[str, Contender] = Field(
         min_length=1, description='JSON, such as {"a": {"model": "linear"}, "b": {"model": "xgboost"}}.'

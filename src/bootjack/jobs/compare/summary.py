@@ -1,5 +1,7 @@
 """A comparison's record, and its result in words."""
 
+from typing import NamedTuple
+
 from pydantic import BaseModel
 
 from bootjack.jobs.evaluate.study import EvaluationStudy
@@ -19,12 +21,36 @@ class Difference(BaseModel, frozen=True):
     standard_error: float | None = None
 
 
+class Finding(NamedTuple):
+    row: Difference
+    lead: tuple[float, float] | None  # the interval for how much better a is than b
+
+    @property
+    def leader(self) -> str | None:
+        """The model that is ahead, if one is shown to be."""
+        if self.lead is None or self.lead[0] <= 0 <= self.lead[1]:
+            return None
+        return self.row.a if self.lead[0] > 0 else self.row.b
+
+
+class Gate(BaseModel, frozen=True):
+    model: str
+    metric: str
+    margin: float | None = None
+    passed: bool | None = None
+    message: str = ""
+
+
 class ComparisonSummary(EvaluationSummary, frozen=True):
     command: str = "compare"
     runs: dict[str, str]  # each model's own evaluation
     models: dict[str, dict[str, MetricSummary]] = {}
     differences: list[Difference] = []
     verdict: str | None = None
+    gate: Gate | None = None
+
+    def alarms(self) -> list[str]:
+        return super().alarms() + ([self.gate.message] if self.gate and self.gate.passed is False else [])
 
     def member_runs(self) -> dict[str, str]:
         return self.runs
@@ -50,14 +76,13 @@ class ComparisonSummary(EvaluationSummary, frozen=True):
             if name in metrics
         ]
         gaps = [[d.metric, f"{d.a} - {d.b}", number(d.estimate), interval_text(d), d.verdict] for d in self.differences]
-        paired = (
-            "Differences are paired on the same resamples, and each metric's intervals are widened to hold together."
-        )
+        paired = "Differences are paired on the same rows, and each metric's intervals are widened to hold together."
         return [
             [["metric", "model", "estimate", title], *own],
             [["metric", "difference", "estimate", title, "verdict"], *gaps],
             f"Intervals are for {self.interval_for}. {paired}" if self.interval_for else "",
             str(self.verdict),
+            self.gate.message if self.gate else "",
             *self.subgroup_blocks(),
         ]
 

@@ -73,6 +73,8 @@ class ClassMistakes(Mistakes):
             yield plots.roc_plot(pooled, self.target)
         if "probabilities" in pooled.outputs:
             yield plots.calibration_plot(pooled, self.target)
+        if not summary.has_labels:
+            return
         classes, sizes = self.target.classes, self.target.class_sizes(np.arange(len(self.times)))
         shown, totals = np.sort(np.argsort(-sizes, kind="stable")[:_SHOWN_CLASSES]), self.confusion.sum(axis=1)
         shares = (self.confusion.T / np.where(totals > 0, totals, np.nan)).T[np.ix_(shown, shown)]

@@ -1,7 +1,6 @@
 """Planning an evaluation: of a study's table, of Python objects, or of a stored run's snapshot."""
 
-import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import replace
 from typing import Any
 
@@ -15,8 +14,7 @@ from bootjack.jobs.evaluate.subgroups import subgroup_rows, subgroups
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.method import Method
 from bootjack.methods.registry import METHODS, method_named
-from bootjack.metrics.choice import Wanted, checked_metrics, find_metrics
-from bootjack.metrics.registry import METRICS
+from bootjack.metrics.choice import Wanted, checked_metrics, default_metrics, find_metrics
 from bootjack.models.fitting import Fitter
 from bootjack.notes import Note
 from bootjack.pipeline.inputs import Inputs, Source, check_subjects, checked_inputs, given_model
@@ -24,7 +22,7 @@ from bootjack.pipeline.load import held_manifest, stored_inputs
 from bootjack.pipeline.plan import new_manifest, resume
 from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
-from bootjack.tables.checks.time_series import is_time_series
+from bootjack.tables.checks.time_series import check_time
 from bootjack.tables.dataset import Dataset, as_features
 
 
@@ -32,9 +30,8 @@ def load(source: Source, store: Store, keeper: Store) -> EvaluationRun:
     if source.study.by is not None:
         subgroup_rows(source.table[source.study.by])  # too many are refused before any fit
     source = source.kept_in(keeper)
-    inputs, study = source.inputs(), source.study
-    columns = source.table.drop(columns=[study.target, *study.roles().values()])
-    _check_time(inputs, columns.items(), lambda name: f"--time {shlex.quote(name)} to forecast, or --no-time")
+    inputs = source.inputs()
+    check_time(inputs.study, inputs.dataset, source.table)
     return _plan(inputs, store)
 
 
@@ -58,11 +55,13 @@ def load_objects(
         X = pd.DataFrame(X, copy=False).add_prefix("x")  # as a rerun will read it from the snapshot
     inputs = checked_inputs(study, X, y, roles, model, find_metrics(wanted, study.python_path))
     if isinstance(X, pd.DataFrame):
-        check_subjects(inputs, X, lambda name: f"pass groups=X[{name!r}], or groups=False if the rows are independent")
-        _check_time(inputs, X.items(), lambda name: f"times=X[{name!r}] to forecast, or times=False")
-        index = ((level, X.index.get_level_values(level).to_series()) for level in range(X.index.nlevels))
-        spelt = "X.index" if X.index.nlevels == 1 else "X.index.get_level_values({!r})"
-        _check_time(inputs, index, lambda name: f"times={spelt.format(name)} to forecast, or times=False")
+        check_subjects(
+            inputs.study,
+            inputs.dataset,
+            X,
+            lambda name: f"pass groups=X[{name!r}], or groups=False if the rows are independent",
+        )
+        check_time(inputs.study, inputs.dataset, X, in_python=True)
         for role, values in roles.items():
             if isinstance(values, pd.Series) and values.name in list(X.columns):
                 message = f"X has the {role} column {values.name!r} among its features; drop it unless that is meant."
@@ -75,22 +74,11 @@ def load_objects(
     return run.with_manifest(snapshot=snapshot, rerunnable=by_name and inputs.dataset.is_table)
 
 
-def _check_time(inputs: Inputs, columns: Iterable[tuple[Any, pd.Series]], choice: Callable[[Any], str]) -> None:
-    if inputs.study.time is None and not inputs.study.no_time:
-        for name, column in columns:
-            if is_time_series(column, inputs.dataset):
-                raise InputError(
-                    "Rows that are close in date have similar targets, so shuffled folds could flatter the model; "
-                    f"pass {choice(name)} if the order in time does not matter."
-                )
-
-
 def _plan(inputs: Inputs, store: Store) -> EvaluationRun:
     study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
     method = _method(study, dataset)
     fitter = Fitter(inputs.model, dataset.X, target, dataset.groups, dataset.times)
-    defaults = {name: METRICS[name] for name in target.default_metrics}
-    defaults = {name: m for name, m in defaults.items() if m.needs in fitter.offers and not method.refusal(m)}
+    defaults = {name: m for name, m in default_metrics(target, fitter.offers).items() if not method.refusal(m)}
     metrics = checked_metrics(inputs.metrics or defaults, target, fitter.offers)
     refusals = [refusal for metric in metrics.values() if (refusal := method.refusal(metric))]
     if len(refusals) == len(metrics):

@@ -65,12 +65,14 @@ def learning_plot(curve: list[CurvePoint], metric: MetricSummary, percent: str) 
 
 def time_plot(name: str, tables: Mapping[str, pd.DataFrame], metric: MetricSummary | None, percent: str) -> Plot:
     """`tables` are each model's scores over time. `metric` is the overall one, if there is just one model."""
+    starts = next(iter(tables.values())).groupby("resample")["from"].min()
+    refits = list(starts) * (len(starts) > 1)
 
     def draw(axes: Axes) -> None:
         for model, table in tables.items():
             middles = table["from"] + (table["to"] - table["from"]) / 2
             axes.plot(middles, table[name], "o-", markersize=3, color=INK if metric else None, label=label(model, 20))
-        for start in table.groupby("resample")["from"].min()[:_MOST_REFITS]:
+        for start in refits[:_MOST_REFITS]:
             axes.axvline(start, color=GREY, linestyle=":", linewidth=0.8)
         if metric is None:
             axes.legend(frameon=False, fontsize=8, loc="upper left", bbox_to_anchor=(0, -0.2), ncols=3)
@@ -81,7 +83,7 @@ def time_plot(name: str, tables: Mapping[str, pd.DataFrame], metric: MetricSumma
             axes.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
         axes.set(ylabel=label(name))
 
-    caption = "Each point scores a stretch of time. At each dotted line the model is fitted again."
+    caption = "Each point scores a stretch of time." + " At each dotted line the model is fitted again." * bool(refits)
     caption += f" The band is the {percent} interval of the whole." * bool(metric and metric.lower is not None)
     return Plot("time", f"{name} over time", caption, draw, height=2.8, is_key=True)
 

@@ -48,7 +48,7 @@ def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Tabl
         if not design.is_one_pass:
             yield plots.convergence_plot(name, scores)
     yield from subgroup_plots(summary)
-    if len(rows := mistakes.worst(_WORST_ROWS)):
+    if summary.has_labels and len(rows := mistakes.worst(_WORST_ROWS)):
         cells = [("row", list(map(str, rows))), *mistakes.columns(rows).items(), *_first_cells(store, manifest, rows)]
         caption = "Worth a look for wrong labels. Rows count from 0, among those with a target."
         yield Table(mistakes.title, caption, list(zip(*([title, *texts] for title, texts in cells), strict=True)))
@@ -93,6 +93,10 @@ def methods_sentences(
         averaged += [name for name in member.summary.metrics if name not in pooled + member.resampled_metrics]
     if averaged and design.tests_every_row and design.has_scores:
         yield f"For {listing(dict.fromkeys(averaged))}, the estimate and its interval come from the test sets' scores."
+    yield from interval_sentences(summary, members)
+
+
+def interval_sentences(summary: EvaluationSummary, members: Mapping[str, EvaluationManifest]) -> Iterator[str]:
     if summary.interval_for:
         if resampled := dict.fromkeys(name for member in members.values() for name in member.resampled_metrics):
             yield f"For {listing(resampled)}, the standard error is from resampling the held-out predictions."

@@ -58,7 +58,7 @@ class EvaluationRun(Run):
         return stored_scoring(self.store, manifest, self.metrics).whole
 
     def score(self) -> Scored:
-        if not (finished := [entry for entry in self.ledger[: self.summary.resamples] if entry.finished]):
+        if not (finished := [entry for entry in self.ledger[: self.summary.test_sets] if entry.finished]):
             return Scored(self.with_summary(metrics=dict.fromkeys(self.metrics, MetricSummary())), [], [])
         scoring = self.scoring([entry for entry in self.ledger if entry.finished])
         (metrics, notes), interval_for = scoring.summaries(), self.method.interval_for

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from copy import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -21,14 +21,14 @@ from bootjack.metrics.point632 import blended
 from bootjack.metrics.registry import METRICS
 from bootjack.notes import Note
 from bootjack.store.fits import StoredFits
-from bootjack.store.ledger import Entry, read_ledger
+from bootjack.store.ledger import Entry, finished_resamples, read_ledger
 from bootjack.store.outcomes import read_dates, read_outcomes
 from bootjack.store.records import InfluentialRow, MetricSummary, RunManifest
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import run_path
 from bootjack.store.store import Store
 from bootjack.studies.importing import is_import_path
-from bootjack.targets.predictions import Predictions
+from bootjack.targets.predictions import Predictions, joined
 from bootjack.targets.target import Target
 
 # Predictions are gone through twice; up to this many are kept in between rather than read again.
@@ -56,7 +56,7 @@ class Scoring:
         self._method = replace(summary.laid_out(target, groups, dates), finished=numbers)
         self._entries, self._extras = entries[: len(self._method.numbers)], entries[len(self._method.numbers) :]
         self._fits = StoredFits(store, manifest.fits, target.classes)
-        self._resamples = StoredResamples(store, manifest.resamples, len(target.truth))
+        self._resamples = cache(partial(StoredResamples, store, manifest.resamples, len(target.truth)))
         self._kept: dict[str, Predictions] = {}
         self._room = _KEPT_PREDICTIONS
         self._errors: dict[str, str] = {}
@@ -74,7 +74,9 @@ class Scoring:
             return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in self._held(entries))
 
         metrics = {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
-        counts = (self._resamples[entry.resample].counts() for entry in self._entries)
+        if self._method.has_one_model:
+            metrics = {n: m if m.pooling else replace(m, pooling="replicates") for n, m in metrics.items()}
+        counts = (self._resamples()[entry.resample].counts() for entry in self._entries)
         return Assessment(
             metrics, self._target, self._method, partial(fits, self._entries), counts, rows, partial(fits, self._extras)
         )
@@ -119,7 +121,9 @@ class Scoring:
         """The rows that the first metric hangs on most."""
         for name, influence in self.influence().items():
             estimate, total = self.whole.evidence[name].estimate, (influence**2).sum()
-            rows = np.argsort(-np.abs(influence), kind="stable")[: 5 if total and np.isfinite(estimate) else 0]
+            sizes = np.abs(influence)
+            rows = np.flatnonzero(sizes >= np.partition(sizes, -min(5, len(sizes)))[-min(5, len(sizes))])
+            rows = rows[np.argsort(-sizes[rows], kind="stable")][: 5 if total and np.isfinite(estimate) else 0]
             return [
                 InfluentialRow(row=int(row), metric=name, effect=influence[row], share=influence[row] ** 2 / total)
                 for row in rows
@@ -149,12 +153,26 @@ class Scoring:
             concerns.append((interval.code, f"No interval for {{}}: {interval.reason}."))
         else:
             found |= interval._asdict()
+        found["baseline"] = self._baseline(name)
         if method.halved:
             found["cross_validated"] = evidence.estimate - evidence.correction
         if apparent is not None:
             blends = blended(self.whole.metrics[name], evidence.estimate, apparent, self._target)
             found["apparent"], found["point632"], found["point632_plus"] = map(_finite, blends)
         return replace(summary, **found), concerns
+
+    def _baseline(self, name: str) -> float | None:
+        metric = self.whole.metrics[name]
+        if metric.pooling == "pairs":  # to save a sort
+            return 0.5
+        # What a function of the user's makes of a constant, or of the whole table at once, is not known.
+        if metric.is_own or metric.ideal is not None or self._method.needs_time:
+            return None
+        return _finite(metric.score(self._no_skill, self._target))
+
+    @cached_property
+    def _no_skill(self) -> Predictions:
+        return self._target.no_skill()
 
     def _held(self, entries: list[Entry]) -> Iterator[Predictions]:
         for entry in entries:
@@ -169,6 +187,8 @@ class Scoring:
     def _cause(self, name: str) -> str:
         if name in self._errors:
             return f" ({self._errors[name]})"
+        if self._metrics[name].ideal is not None and not self.whole.board.lacks_a_class:
+            return ", as the predictions are all the same or part the classes perfectly"
         if self._method.groups is not None and self._method.test_units < 2:
             return ", as test sets hold a single group; the method auto has larger ones"
         return ", as a class was too rare to be in every test set" if self.whole.board.lacks_a_class else ""
@@ -191,13 +211,26 @@ def stored_scoring(store: Store, manifest: RunManifest, metrics: Mapping[str, Me
     found = {
         name: metric
         for name, metric in find_metrics(wanted, manifest.study.python_path).items()
-        if name in stored.column_names and metric.kind in (None, target.kind) and metric.needs in outputs
+        if name in stored.column_names and metric.kind in (None, target.kind)
+        if metric.suited_to(target).needs in outputs and (metric.takes_many_classes or len(target.classes) < 3)
     }
     scores = scoring(found := checked_metrics(found, target, outputs)).scores()
     same = [name for name in found if np.allclose(scores[name], stored[name].to_numpy(), 1e-9, 0, equal_nan=True)]
     if not same:
         raise InputError("This run's metrics were Python objects, or have changed; call .by() on its result.")
     return scoring({name: found[name] for name in same})
+
+
+def stored_predictions(store: Store, manifest: RunManifest) -> Predictions:
+    """For each row, that of the first fit to hold it out."""
+    target, fits = read_outcomes(store, manifest.summary)[0], []
+    stored, is_new = StoredFits(store, manifest.fits, target.classes), np.ones(len(target.truth), dtype=bool)
+    for entry in finished_resamples(store, manifest.summary):
+        if is_new.any():
+            held = stored.read(entry.file)
+            fits.append(held.of_rows(is_new[held.rows]))
+            is_new[held.rows] = False
+    return joined(fits)
 
 
 def _finite(value: float) -> float | None:

@@ -12,28 +12,34 @@ from bootjack.studies.study import BaseStudy, OneModelStudy
 MethodName: Any = Literal["auto", *METHODS]
 
 
-class ResamplingStudy(BaseStudy):
+class RowStudy(BaseStudy):
+    """Whose rows may have weights, times and subgroups."""
+
     alternatives = (*BaseStudy.alternatives, {"time", "no_time"})
 
-    method: MethodName = Field("auto", description="How rows are held out. auto has the best-tested interval.")
-    resamples: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description=f"Default: {defaults_of('resamples')}.")
-    folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description=f"Default: {defaults_of('folds')}.")
-    no_stratify: bool = Field(False, description="Draw folds without regard to class.")
-    weight: str | None = Field(None, description="A column of row weights, for the fits and the metrics.")
+    weight: str | None = Field(None, description="A column of row weights, for any fits and the metrics.")
     time: str | None = Field(None, description="A column of dates or numbers. No fit then trains on the future.")
-    no_time: bool = Field(False, description="Shuffle the rows, though by their dates they look like a time series.")
-    gap: str | None = Field(
-        None, description="The time kept between training and test: a number of distinct times, or such as 7d or 12h."
-    )
+    no_time: bool = Field(False, description="Take rows as independent, though their dates show a time series.")
+    latest: str | None = Field(None, description="Take only the last of the time column: a number of times, or as 7d.")
     by: str | None = Field(None, description="A column whose subgroups each get the metrics too. It costs no fit.")
 
     def roles(self) -> dict[str, str]:
         return super().roles() | {role: name for role in ("weight", "time") if (name := getattr(self, role))}
 
-    @field_validator("gap", mode="before")
+    @field_validator("latest", "gap", mode="before", check_fields=False)
     @classmethod
-    def _gap_as_text(cls, value: Any) -> str | None:
+    def _span_as_text(cls, value: Any) -> str | None:
         return None if value is None else checked_gap(value)
+
+
+class ResamplingStudy(RowStudy):
+    method: MethodName = Field("auto", description="How rows are held out. auto has the best-tested interval.")
+    resamples: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description=f"Default: {defaults_of('resamples')}.")
+    folds: int | None = Field(None, ge=2, le=MAX_RESAMPLES, description=f"Default: {defaults_of('folds')}.")
+    no_stratify: bool = Field(False, description="Draw folds without regard to class.")
+    gap: str | None = Field(
+        None, description="The time kept between training and test: a number of distinct times, or such as 7d or 12h."
+    )
 
 
 class EvaluationStudy(ResamplingStudy, OneModelStudy):

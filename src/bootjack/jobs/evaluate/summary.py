@@ -43,6 +43,11 @@ class EvaluationSummary(Summary, frozen=True):
         return {"no_stratify": not self.stratified, "no_time": not self.time_checked}
 
     @property
+    def has_labels(self) -> bool:
+        """Whether the predictions include each row's class or number."""
+        return True
+
+    @property
     def is_scored(self) -> bool:
         """Whether some resample has been."""
         return any(metric.undefined is not None for metric in self.metrics.values())
@@ -67,15 +72,16 @@ class EvaluationSummary(Summary, frozen=True):
         return f"No metric has a value for {self.model} on this table."
 
     def blocks(self) -> list[Block]:
-        if not self.fits.finished:
+        if not self.has_figures:
             return []
         metrics, design = self.metrics.values(), self.design
         columns = {
             "metric": list(self.metrics),
             "estimate": [number(metric.estimate) for metric in metrics],
             f"{self.percent} interval": list(map(interval_text, metrics)),
+            "no skill": [number(metric.baseline) for metric in metrics],
             "cross-validated": [number(metric.cross_validated) for metric in metrics],
-            "scores: mean (+/- sd)": list(map(_spread, metrics)),
+            "scores: mean (+/- sd)": list(map(_spread, metrics)) if design.count > 1 else ["-"],
             "MC error": ["-" if m.monte_carlo_error is None else f"{m.monte_carlo_error:.2g}" for m in metrics],
             "apparent": [number(metric.apparent) for metric in metrics],
             ".632": [number(metric.point632) for metric in metrics],

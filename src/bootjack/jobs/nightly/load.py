@@ -10,14 +10,19 @@ from typing import Any
 import pandas as pd
 
 from bootjack.errors import InputError, listing
-from bootjack.jobs.nightly.night import Check, Night
+from bootjack.jobs.nightly.drift import column_drift, new_rows_of, prediction_drift, tables_of
+from bootjack.jobs.nightly.night import Check, Drift, Night, drift_sentence
+from bootjack.jobs.nightly.notify import notify
 from bootjack.jobs.nightly.study import NightlyStudy
+from bootjack.jobs.nightly.unlabelled import Unlabelled, unlabelled_job
 from bootjack.jobs.nightly.verdict import contenders, verdict
-from bootjack.pipeline.inputs import read_source
+from bootjack.pipeline.inputs import Source, read_all_rows, read_source, with_usable_rows
 from bootjack.pipeline.job import Job
+from bootjack.pipeline.load import held_manifest
 from bootjack.store.history import Row, nights_of, read_history, read_reference, write_night
+from bootjack.store.outcomes import read_outcomes
 from bootjack.store.records import Manifest
-from bootjack.store.runs import find_run, manifests_of, read_manifest
+from bootjack.store.runs import find_run, first_run, read_manifest
 from bootjack.store.store import DamagedError, Store
 from bootjack.studies.commands import command_named
 from bootjack.studies.study import BaseStudy
@@ -48,19 +53,15 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
     last = _last_night(store, history)
     _check_name(nightly, last)
     reference = None if set_reference else read_reference(store, nightly.name, started)
-    source = read_source(nightly.study if reference is None else _pinned(nightly.study, reference))
-    study, columns = source.study, column_kinds(source.table.drop(columns=source.study.drop))
-    if reference is not None:
-        _check_table(source.table, columns, study, reference)
-        screened = [note for note in reference.summary.notes if note.code in ("id-column", "constant-column")]
-        source = replace(source, notes=source.notes + screened, features=reference.summary.features)
-    job, defaults = command_named(study.command).load(source, store, store), []
-    if reference is not None:
-        for key in ("command", "task", "method"):
-            if (then := getattr(reference.summary, key)) != (now := getattr(job.summary, key)):
-                raise _differs(reference, f"the {key} was {then} and is now {now}")
+    if reference is None:
+        source, drift, defaults = read_source(nightly.study), list[Drift](), list[str]()
+        job = command_named(source.study.command).load(source, store, store)
+    else:
+        source = read_all_rows(_pinned(nightly.study, reference), may_lack_target=True)
+        source = with_usable_rows(source) if _is_labelled(source) else source
+        job, drift = _against(reference, source, store)
         had = {name for metrics in reference.summary.model_metrics().values() for name in metrics}
-        defaults = [name for name in TARGETS[job.summary.task].default_metrics if name in had and not study.metrics]
+        defaults = [name for name in TARGETS[job.summary.task].default_metrics if name in had]
     retried = last.summary.night if last is not None and _is_retry(store, last, job) else None
     night = Night(
         study=nightly.name,
@@ -68,18 +69,60 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
         id=retried.id if retried else job.id,
         started=started,
         rules=nightly.rules,
-        columns=columns,
+        columns=_columns(source),
+        drift=drift,
         set_reference=set_reference or bool(retried and retried.set_reference),
-        default_metrics=defaults,
+        default_metrics=[] if source.study.metrics else defaults,
     )
+    if reference is not None and not job.runs:
+        assert reference.summary.night is not None
+        return _as_night(
+            job, replace(night, checks=[Check(model=c.model, metric=c.metric) for c in reference.summary.night.checks])
+        )
     _check_rules(night, job)
     return _as_night(job, night)
+
+
+def _against(reference: Manifest, source: Source, store: Store) -> tuple[Job, list[Drift]]:
+    """Tonight's job, and what has drifted so far as that is known before any fit."""
+    summary, command = reference.summary, command_named(source.study.command)
+    if summary.command != source.study.command:
+        raise _differs(reference, f"the command was {summary.command} and is now {source.study.command}")
+    _check_table(source.table, _columns(source), source.study, reference)
+    screened = [note for note in summary.notes if note.code in ("id-column", "constant-column")]
+    source = replace(source, notes=source.notes + screened, features=summary.features, classes=summary.classes)
+    tables = tables_of(store, reference, source.table)
+    try:
+        if not _is_labelled(source):
+            predict, drift = getattr(command, "unlabelled_predictions", None), column_drift(tables)
+            target = read_outcomes(store, first_run(store, reference).summary)[0] if predict else None
+            drift += prediction_drift(tables, predict(source, target)) if predict else []
+            return unlabelled_job(store, source.study, reference, len(source.table), source.notes), drift
+        job = command.load(source, store, store)
+    except InputError as error:
+        if type(error) is InputError and (drift := column_drift(tables)):  # which may well be the cause
+            raise InputError(f"{error} {drift_sentence(drift)}") from error.__cause__
+        raise
+    for key in ("task", "method"):
+        if (then := getattr(summary, key)) != (now := getattr(job.summary, key)):
+            raise _differs(reference, f"the {key} was {then} and is now {now}")
+    return job, column_drift(tables, *new_rows_of(store, reference, next(iter(job.runs.values())).manifest))
+
+
+def _is_labelled(source: Source) -> bool:
+    return bool(source.table[source.study.target].count())
+
+
+def _columns(source: Source) -> dict[str, str]:
+    return column_kinds(source.table.drop(columns=source.study.drop))
 
 
 def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Job:
     found = find_run(store, run).summary
     assert found.night is not None
     take_turn(store, found.night.study)
+    if not found.member_runs():
+        return _as_night(Unlabelled(store=store, manifest=held_manifest(store, run)), found.night)
     job = command_named(found.command).reopen(store, run, overrides)
     night = find_run(store, run).summary.night or found.night  # it may have moved on during the wait
     # A night that has its verdict keeps it. Any other run made for it since is just a run.
@@ -90,10 +133,14 @@ def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Job:
 
 
 def _as_night(job: Job, night: Night) -> Job:
-    if night.reference is None:  # these are its rows in the history until it is judged
+    if night.reference is None and job.runs:  # these are its rows in the history until it is judged
         checks = [Check(model=label, metric=name) for label, run in contenders(job).items() for name in run.metrics]
         job, night = job.isolated(), replace(night, checks=checks)
-    return replace(job.with_summary(night=night), opening=(_listed,), closing=(*job.closing, verdict))
+    return replace(
+        job.with_summary(night=night),
+        opening=(_listed,),
+        closing=(*job.closing, verdict, *[notify] * bool(night.rules.notify)),
+    )
 
 
 def _listed(job: Job) -> Job:
@@ -112,7 +159,9 @@ def _is_retry(store: Store, last: Manifest, job: Job) -> bool:
     """Whether the last night is unfinished, and was of the same data."""
     if last.summary.night is None or last.summary.night.reference is not None:
         return False
-    then = next(iter(manifests_of(store, last).values()))
+    if not job.runs or not last.summary.member_runs():
+        return False
+    then = first_run(store, last)
     now = next(iter(job.runs.values())).manifest
     return (then.snapshot, then.new_snapshot) == (now.snapshot, now.new_snapshot)
 
@@ -151,7 +200,9 @@ def _check_table(table: pd.DataFrame, columns: dict[str, str], study: BaseStudy,
             raise _differs(reference, f"the study's {key} was {then!r} and is now {now!r}")
     if changes := schema_changes(summary.night.columns, columns):
         raise _differs(reference, listing(changes, 4))
-    if summary.positive is not None and (strangers := set(table[study.target].unique()) - set(summary.classes or [])):
+    if summary.positive is not None and (
+        strangers := set(table[study.target].dropna().unique()) - set(summary.classes or [])
+    ):
         raise _differs(reference, f"the target has the new label {listing(sorted(map(str, strangers)), 3)}")
 
 

@@ -9,7 +9,8 @@ from bootjack.errors import listing
 from bootjack.jobs.nightly.study import NightlyRules
 from bootjack.wording import Block, number
 
-type Verdict = Literal["first", "steady", "better", "worse", "lost"]
+type Verdict = Literal["first", "steady", "better", "worse", "lost", "unlabelled", "drifted"]
+_MOST_DRIFTS = 3  # in one sentence
 
 
 class Check(BaseModel, frozen=True):
@@ -27,6 +28,11 @@ class Check(BaseModel, frozen=True):
     past_floor: bool = False
 
 
+class Drift(BaseModel, frozen=True):
+    column: str | None  # None for the predictions
+    message: str
+
+
 class Night(BaseModel, frozen=True):
     study: str
     file: str
@@ -36,6 +42,7 @@ class Night(BaseModel, frozen=True):
     columns: dict[str, str]  # the table's columns -> what they hold
     set_reference: bool
     default_metrics: list[str] = []  # if the study names none: those of the reference, which a model may cease to give
+    drift: list[Drift] = []  # largest first, and then the predictions
     # The rest is known once the run is complete.
     verdict: Verdict | None = None
     reference: str | None = None
@@ -44,7 +51,11 @@ class Night(BaseModel, frozen=True):
 
     @property
     def alarm(self) -> bool:
-        return self.verdict in ("worse", "lost") or any(check.past_floor for check in self.checks)
+        return self.verdict in ("worse", "lost", "drifted") or any(check.past_floor for check in self.checks)
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.verdict not in ("unlabelled", "drifted")
 
     def name_of(self, check: Check) -> str:
         return check.metric if len({c.model for c in self.checks}) == 1 else f"{check.metric} of {check.model}"
@@ -63,6 +74,8 @@ class Night(BaseModel, frozen=True):
             "better": f"better than the reference; {listing(moved)}",
             "worse": f"WORSE than the reference; {listing(moved)}",
             "lost": "not every metric can be judged",
+            "unlabelled": "no labels yet, and no drift",
+            "drifted": "no labels yet, but the data have DRIFTED",
             None: "no verdict",
         }
         lost = [
@@ -77,7 +90,8 @@ class Night(BaseModel, frozen=True):
             for check in self.checks
             if check.past_floor
         ]
-        return " ".join([f"{self.study}: {openings[self.verdict]}.", *lost, *floors])
+        drift = [drift_sentence(self.drift)] * bool(self.drift and self.alarm)
+        return " ".join([f"{self.study}: {openings[self.verdict]}.", *lost, *floors, *drift])
 
     def blocks(self) -> list[Block]:
         if self.reference is None or self.verdict == "first":
@@ -87,4 +101,14 @@ class Night(BaseModel, frozen=True):
             for c in self.checks
         ]
         changed = f"Changed since the reference, run {self.reference}: {listing(self.changes) or 'nothing'}."
-        return [[["metric", "reference", "tonight", "noise (+/-)", "verdict"], *rows], f"{self.sentence()} {changed}"]
+        is_told = self.alarm and len(self.drift) <= _MOST_DRIFTS
+        return [
+            [["metric", "reference", "tonight", "noise (+/-)", "verdict"], *rows] if self.is_labelled else "",
+            f"{self.sentence()} {changed}" if self.is_labelled else self.sentence(),
+            *(f"Drift: {drift.message}." for drift in ([] if is_told else self.drift)),
+        ]
+
+
+def drift_sentence(drift: list[Drift]) -> str:
+    rest = f"; and {len(drift) - _MOST_DRIFTS:,} more" * (len(drift) > _MOST_DRIFTS)
+    return f"Drift: {'; '.join(own.message for own in drift[:_MOST_DRIFTS])}{rest}."

@@ -15,38 +15,50 @@ _NIGHTS = 90
 
 
 def exhibits(store: Store, manifest: Manifest) -> Iterator[Plot]:
-    night, is_one_model = manifest.summary.night, len(manifest.summary.member_runs()) == 1
+    night = manifest.summary.night
     assert night is not None
+    is_one_model = len({check.model for check in night.checks}) == 1
     rows = [row for row in read_history(store, night.study) if row["started"] <= night.started]
-    rows = [row for row in rows if row["estimate"] is not None and row["status"] == "complete"]
     for at, check in enumerate(night.checks):
         own = [row for row in rows if row["metric"] == check.metric and (is_one_model or row["model"] == check.model)]
-        if len(own) > 1:
-            nights = pd.DataFrame(own[-_NIGHTS:]).astype(dict.fromkeys(["lower", "upper"], float))
-            yield _trend_plot(night.name_of(check), nights, is_first=at == 0)
+        if (
+            nights := pd.DataFrame(own[-_NIGHTS:], columns=list(own[-1] if own else ["estimate"]))
+        ).estimate.count() > 1:
+            yield trend_plot(night.name_of(check), nights, is_key=at == 0)
 
 
-def _trend_plot(name: str, nights: pd.DataFrame, is_first: bool) -> Plot:
+def is_alarm(rows: pd.DataFrame) -> pd.Series:
+    """For each row of the history: whether its night was one."""
+    told = rows["alarm"].notna() if "alarm" in rows else False
+    return rows.verdict.isin(["worse", "lost"]) | rows.past_floor | told
+
+
+def trend_plot(name: str, nights: pd.DataFrame, is_key: bool = False) -> Plot:
     """`nights` are one model's and one metric's rows of the history."""
+    nights = nights.astype(dict.fromkeys(["estimate", "lower", "upper", "reference_estimate", "floor"], float))
+    nights = nights.assign(started=nights.started.dt.tz_localize(None), failed=is_alarm(nights))
+    scored = nights[nights.estimate.notna()]
 
     def draw(axes: Axes) -> None:
-        when, last = nights.started.dt.tz_localize(None), nights.iloc[-1]
-        axes.vlines(when, nights.lower, nights.upper, color=INK, alpha=0.35, linewidth=2)
-        axes.plot(when, nights.estimate, "o-", color=INK, markersize=3.5, linewidth=1)
-        if (failed := nights.metric_verdict.isin(["worse", "lost"]) | nights.past_floor).any():
-            axes.plot(when[failed], nights.estimate[failed], "X", color=ALERT, markersize=8, label="failed")
-        for value, style, colour, text in [
-            (last.reference_estimate, "--", GREY, "reference"),
-            (last.floor, ":", ALERT, "floor"),
-        ]:
-            if pd.notna(value):
-                axes.axhline(value, linestyle=style, color=colour, linewidth=1, label=text)
+        axes.vlines(scored.started, scored.lower, scored.upper, color=INK, alpha=0.35, linewidth=2)
+        axes.plot(scored.started, scored.estimate, "o-", color=INK, markersize=3.5, linewidth=1)
+        reference = scored.estimate.where(scored.verdict == "first", scored.reference_estimate)
+        for values, style, colour, text in [(reference, "--", GREY, "reference"), (scored.floor, ":", ALERT, "floor")]:
+            if values.nunique(dropna=False) > 1:
+                axes.step(scored.started, values, style, where="post", color=colour, linewidth=1, label=text)
+            elif values.count():
+                axes.axhline(values.iloc[0], linestyle=style, color=colour, linewidth=1, label=text)
+        if (failed := scored.metric_verdict.isin(["worse", "lost"]) | scored.past_floor).any():
+            axes.plot(scored.started[failed], scored.estimate[failed], "X", color=ALERT, markersize=8, label="failed")
+        if len(alarms := nights.started[nights.failed]):
+            along_the_foot = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+            axes.plot(alarms, [0] * len(alarms), "^", color=ALERT, markersize=6, label="alarm", **along_the_foot)
         axes.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=2, maxticks=6))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
-        axes.set_ylabel(label(last.metric))
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+        axes.set_ylabel(label(scored.metric.iloc[-1]))
+        axes.legend(
+            frameon=False, loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=4, columnspacing=1, handlelength=1.5
+        )
 
-    return Plot(
-        "trend", f"{name}, night by night", "Each night's estimate and interval. Times are UTC.", draw, is_key=is_first
-    )
+    caption = "Each night's estimate and interval. Times are UTC."
+    return Plot("trend", f"{name}, night by night", caption, draw, is_key=is_key)

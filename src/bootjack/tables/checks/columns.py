@@ -37,7 +37,7 @@ def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tupl
             features.append(name)
         elif screen and _is_constant(column):
             constant.append(repr(name))
-        elif (reason := _identifies_rows(column)) and screen:
+        elif (reason := identifies_rows(column)) and screen:
             notes.append(Note(code="id-column", message=f"Left out {name!r}, which {reason}; --keep uses it anyway."))
         else:
             if reason:
@@ -126,7 +126,7 @@ def _numbers_rows(numbers: np.ndarray, distinct: int, name: str) -> bool:
     return is_named or bool(is_dense and (is_in_order or distinct >= 100 or numbers.min() <= 1))
 
 
-def _identifies_rows(column: pd.Series) -> str | None:
+def identifies_rows(column: pd.Series) -> str | None:
     values = column.dropna()
     if len(values) < _ROWS_TO_JUDGE:
         return None

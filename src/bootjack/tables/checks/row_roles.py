@@ -29,8 +29,6 @@ def time_order(times: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
             raise InputError(f"Times must be numbers, or dates with the year first (2024-03-31), not {example!r}.")
         column = moments.dt.tz_localize(None)
     places, distinct = pd.factorize(column, sort=True)
-    if len(distinct) < 4:
-        raise InputError(f"rolling needs at least 4 distinct times, and there are {len(distinct)}.")
     return places, distinct.to_numpy()
 
 

@@ -7,9 +7,11 @@ from pandas.api import types
 
 from bootjack.errors import InputError, counted
 from bootjack.notes import Note
+from bootjack.resampling.gap import gap_in_words, times_outside
 from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import plain_spelling
 from bootjack.tables.checks.columns import stray_text_notes
+from bootjack.tables.checks.row_roles import time_order
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|(sum|average|mean):?", re.IGNORECASE)
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
@@ -40,6 +42,17 @@ def usable_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, li
     return table, notes
 
 
+def latest_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, list[Note]]:
+    if (span := getattr(study, "latest", None)) is None:
+        return table, []
+    if (time := study.roles().get("time")) is None:
+        raise InputError("latest needs the column that orders the rows; name it with --time.")
+    places, moments = time_order(table[time], len(table))
+    kept = table[places >= times_outside(span, moments)].reset_index(drop=True)
+    message = f"Took the latest {gap_in_words(span)} of {time!r}: {len(kept):,} of {counted(len(table), 'row')}."
+    return kept, [Note(code="latest-rows", message=message)]
+
+
 def _are_numbers(column: pd.Series) -> bool:
     return all(pd.to_numeric(part, errors="coerce").count() == part.count() for part in (column.iloc[:50], column))
 
@@ -51,9 +64,9 @@ def _refuse_totals(table: pd.DataFrame) -> None:
 
 
 def _spelt_one_way(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, list[Note]]:
-    table, notes = table.copy(deep=False), []
+    table, notes, roles = table.copy(deep=False), [], [study.target, study.group]
     for name, dtype in table.dtypes.items():
-        if dtype.kind != "O" or name in study.keep or name in study.drop:
+        if dtype.kind != "O" or name in [*study.keep, *study.drop] or not (study.respells_features or name in roles):
             continue
         column = table[name]
         if types.is_string_dtype(column.dropna()) and (respellings := _respellings(column)):

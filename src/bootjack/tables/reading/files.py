@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -16,6 +16,7 @@ from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import plain_spelling
 from bootjack.tables.formats import ColumnFormat, TableFormat
 from bootjack.tables.reading.column_types import pinned_columns, typed_columns
+from bootjack.tables.reading.folders import Columns, files_at, is_parquet, stacked
 from bootjack.tables.reading.grid import named_columns
 lazy from bootjack.tables.reading.delimited import delimited_cells
 lazy from bootjack.tables.reading.workbook import workbook_cells
@@ -30,13 +31,28 @@ class Table(NamedTuple):
 
 
 def read_file(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table:
-    if not path.exists():
-        raise InputError(f"There is no file {path}.")
-    suffix = path.suffix.lower()
-    if suffix in {".json", ".zip", ".pkl", ".pickle", ".numbers"}:
+    """Of one file, or of all those in a folder or a glob."""
+    if all(map(is_parquet, files := files_at(path))):
+        return _read_parquet(path if path.exists() else files, study, pinned)
+    parts = {file: _cells(file, study, pinned) for file in files}
+    _, notes, layout, separator = parts[files[0]]
+    names, texts = stacked({file: parts.pop(file)[0] for file in files})
+    if pinned is not None:
+        typed, formats = pinned_columns(names, texts, study, pinned), pinned.columns
+    elif len(names) == 1:
+        raise InputError(f"{path} reads as a single column; separate its fields with commas, semicolons, tabs or bars.")
+    else:
+        typed, formats = typed_columns(names, texts, study, separator)
+    frame = pa.table(typed, names=[str(n) for n in range(len(names))]).to_pandas().set_axis(names, axis=1)
+    return Table(frame, notes, layout.model_copy(update={"columns": formats}))
+
+
+def _cells(path: Path, study: BaseStudy, pinned: TableFormat | None) -> tuple[Columns, list[Note], TableFormat, Any]:
+    """The last is its separator."""
+    if (suffix := path.suffix.lower()) in {".json", ".zip", ".pkl", ".pickle", ".numbers"}:
         raise InputError(f"{path} is a {suffix} file; save the table as CSV, xlsx or Parquet.")
-    if path.is_dir() or suffix in {".parquet", ".pq"}:
-        return _read_parquet(path, study, pinned)
+    if is_parquet(path):
+        raise InputError(f"{path} is a Parquet file among others that are not; take those of one kind.")
     names = [study.target or "", *(pinned.columns if pinned else [])]
     # A target such as -1 is a position, and may well be a cell.
     expected = {plain_spelling(name) for name in names if name and not re.fullmatch(r"-?\d{1,3}", name)}
@@ -46,26 +62,25 @@ def read_file(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table
     else:
         cells = delimited_cells(path, skip, expected)
     names, texts, notes, layout = named_columns(cells, study.header, expected, pinned)
-    if pinned is not None:
-        typed, formats = pinned_columns(names, texts, study, pinned), pinned.columns
-    elif len(names) == 1:
-        raise InputError(f"{path} reads as a single column; separate its fields with commas, semicolons, tabs or bars.")
-    else:
-        typed, formats = typed_columns(names, texts, study, cells.separator)
-    frame = pa.table(typed, names=[str(n) for n in range(len(names))]).to_pandas().set_axis(names, axis=1)
-    return Table(frame, notes, layout.model_copy(update={"columns": formats}))
+    return (names, texts), notes, layout, cells.separator
 
 
-def _read_parquet(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table:
+def _read_parquet(path: Path | list[Path], study: BaseStudy, pinned: TableFormat | None) -> Table:
     try:
-        files = pyarrow.dataset.dataset(path, partitioning="hive" if path.is_dir() else None)
+        layout = "hive" if isinstance(path, Path) and path.is_dir() else None
+        files = pyarrow.dataset.dataset(path, partitioning=layout)
         # A folder's schema is otherwise its first file's, and the other files' extra columns would be lost.
         schemas = [files.schema, *(part.physical_schema for part in files.get_fragments())]
         schema = pa.unify_schemas(schemas, promote_options="permissive") if len(schemas) > 2 else files.schema
         check_size(files.count_rows(), len(schema))
-        table = pyarrow.dataset.dataset(path, schema, partitioning="hive" if path.is_dir() else None).to_table()
+        table = pyarrow.dataset.dataset(path, schema, partitioning=layout).to_table()
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"Cannot read {path} as Parquet ({one_line(error, 200)}).") from error
+    return typed_table(table, study, pinned)
+
+
+def typed_table(table: pa.Table, study: BaseStudy, pinned: TableFormat | None) -> Table:
+    """Its types are kept, but for text that is numbers or dates."""
     frame = table.to_pandas()
     formats: dict[str, ColumnFormat] = {}
     texts = {

@@ -12,21 +12,23 @@ from bootjack.errors import InputError, one_line, safe_cause, unknown
 from bootjack.limits import check_size
 from bootjack.studies.importing import import_object, is_import_path
 from bootjack.studies.locations import filesystem_of, is_remote
-from bootjack.studies.study import GENERATED_TARGET, BaseStudy, Generator
+from bootjack.studies.study import GENERATED_TARGET, BaseStudy, Generator, Query
 from bootjack.tables.formats import TableFormat
-from bootjack.tables.reading.files import Table, read_file
+from bootjack.tables.reading.files import Table, read_file, typed_table
+lazy from bootjack.tables.reading.database import queried
 
 
-def read_table(data: str | Generator, study: BaseStudy, pinned: TableFormat | None = None) -> Table:
+def read_table(data: str | Generator | Query, study: BaseStudy, pinned: TableFormat | None = None) -> Table:
     """New rows are read with the `pinned` format of the training table."""
     if isinstance(data, Generator):
         found = Table(_generate(data, study.seed), [], TableFormat())
+    elif isinstance(data, Query):
+        found = typed_table(queried(data), study, pinned)
     elif is_import_path(data):
         found = Table(_call_loader(data, study.python_path), [], TableFormat())
     else:
         found = _read_remote(data, study, pinned) if is_remote(data) else read_file(Path(data), study, pinned)
-    table = found.frame
-    source = data.generator if isinstance(data, Generator) else data
+    table, source = found.frame, str(data)
     if table.empty:
         raise InputError(f"The table from {source} has no rows.")
     check_size(*table.shape)
