@@ -1,3 +1,4 @@
+import http.server
 import json
 import os
 import shutil
@@ -5,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -139,6 +141,29 @@ def page():
         browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
         yield browser.new_page()
         browser.close()
+
+
+class Inbox(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        notice = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.server.status == 200:
+            self.server.bodies.append(notice["message"])
+        self.send_response(self.server.status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def inbox():
+    """A service that takes notices."""
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Inbox) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        server.bodies, server.status, server.token = [], 200, "t0ps3cret"
+        server.address = f"json://127.0.0.1:{server.server_port}/{server.token}"
+        yield server
+        server.shutdown()
 
 
 class Server:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT
 
-from bootjack.jobs import compare, evaluate, predict
+from bootjack.jobs import compare, evaluate, predict, score
 
 
 def blocks(page, language):
@@ -14,7 +14,7 @@ def blocks(page, language):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/reports.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/reports.md", "docs/score.md"])
 def test_python_examples_run(page):
     names = {}
     exec("\n".join(blocks(page, "python")), names)
@@ -65,13 +65,19 @@ def test_the_example_of_a_users_model_runs(cli, penguins):
 
 
 def test_every_study_key_and_note_code_is_documented():
-    manual = (ROOT / "docs/cli.md").read_text() + (ROOT / "docs/predictions.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("cli", "predictions", "score"))
     source = "".join(path.read_text() for path in (ROOT / "src/bootjack").rglob("*.py"))
     codes = re.findall(r'(?:code=|Withheld\(|_concerns?[(\[])"([a-z-]+)"', source)
     assert len(codes) > 10
     assert [
         name
-        for name in [*evaluate.Study.model_fields, *predict.Study.model_fields, *compare.Study.model_fields, *codes]
+        for name in [
+            *evaluate.Study.model_fields,
+            *predict.Study.model_fields,
+            *compare.Study.model_fields,
+            *score.Study.model_fields,
+            *codes,
+        ]
         if f"`{name}`" not in manual
     ] == []
 

@@ -170,9 +170,16 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     server.post("work_pools/", name="bootjack", type="process", base_job_template=template)
     shutil.copy(ROOT / "prefect.yaml", tmp_path)
     shutil.copytree(ROOT / "data", tmp_path / "data")
+    own = Path("data/studies/penguin-sex.yaml")
+    own.write_text(own.read_text().replace("cron: 0 2 * * *", "cron: 15 3 1 * *\n  timezone: Asia/Tokyo"))
     prefect("--no-prompt", "deploy", "--all")
+    [schedule] = [
+        found["schedule"] for deployed in server.post("deployments/filter") for found in deployed["schedules"]
+    ]
+    assert (schedule["cron"], schedule["timezone"]) == ("15 3 1 * *", "Asia/Tokyo")
     deployments = {deployment["name"]: deployment["id"] for deployment in server.post("deployments/filter")}
     Path("elsewhere").mkdir()
+    penguins.assign(guess=2008.5).to_csv("guesses.csv", index=False)
     study = {"data": "penguins.csv", "target": "sex", "model": "linear"}
     compared = {"data": "penguins.csv", "target": "sex", "models": {"a": {"model": "linear"}}}
     earlier = cli("evaluate", "penguins.csv", "--target", "year", "--resamples", 2, "--json").json["run"]
@@ -180,6 +187,7 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
         "evaluate": {"study": study},
         "compare": {"study": compared},
         "predict": {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j"}},
+        "score": {"study": {"data": "guesses.csv", "target": "year", "prediction": ["guess"]}},
         "rerun": {"run": earlier},
         "penguin-sex": {},
     }
@@ -190,9 +198,9 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     prefect("worker", "start", "--pool", "bootjack", "--run-once", cwd="elsewhere")
     assert [run["state_name"] for run in server.post("flow_runs/filter", flow_runs={"id": {"any_": ids}})] == [
         "Completed"
-    ] * 5
+    ] * 6
     stored = cli("runs", "--json").json["runs"]
-    assert [(run["route"], run["status"]) for run in stored] == [("prefect", "complete")] * 7
+    assert [(run["route"], run["status"]) for run in stored] == [("prefect", "complete")] * 8
 
 
 def test_the_manuals_flow_example_runs(server, penguins):

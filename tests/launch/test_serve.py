@@ -6,6 +6,7 @@ import os
 import signal
 import sqlite3
 import subprocess
+import sys
 import threading
 from contextlib import closing
 from pathlib import Path
@@ -21,11 +22,16 @@ pytestmark = pytest.mark.slow
 
 
 class Proxy(http.server.BaseHTTPRequestHandler):
-    """Notes each request, and passes none on."""
+    """Notes each request, and passes none on but a notice."""
 
     def do_GET(self):
-        self.server.seen.append(self.path)
-        self.send_error(502)
+        if self.path.startswith("http://127.0.0.1:") and self.path.endswith("/t0ps3cret"):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(httpx.post(self.path, content=body, trust_env=False).status_code)
+            self.end_headers()
+        else:
+            self.server.seen.append(self.path)
+            self.send_error(502)
 
     do_POST = do_PATCH = do_CONNECT = do_GET
 
@@ -74,6 +80,11 @@ class Served(Server):
     def trigger(self, name, **parameters):
         return self.post(f"deployments/{self.deployments[name]['id']}/create_flow_run", parameters=parameters)["id"]
 
+    def keep_secret(self, name, value):
+        code = f"from prefect.blocks.system import Secret; Secret(value={value!r}).save({name!r})"
+        variables = self.environment | {"PREFECT_API_AUTH_STRING": self.password}
+        subprocess.run([sys.executable, "-c", code], env=os.environ | variables, check=True)
+
     def runs(self, **conditions):
         return self.post("flow_runs/filter", flow_runs=conditions)
 
@@ -85,7 +96,8 @@ class Served(Server):
 def served(tmp_path_factory, proxy):
     """It is behind a proxy, so its runner and runs work only if they go round that."""
     running = Served(tmp_path_factory.mktemp("served"), proxy)
-    running.start()
+    (running.folder / "idle.yaml").write_text("data: none.csv\nnightly: {cron: 0 2 29 2 *}")
+    running.start("idle.yaml")
     yield running
     assert (running.stop(), proxy.seen) == ([], [])
 
@@ -99,7 +111,7 @@ def deployed(study, tmp_path):
 
 
 def test_the_api_needs_the_password_and_serves_no_other_site(served):
-    assert set(served.deployments) == {"evaluate", "compare", "predict", "rerun"}
+    assert set(served.deployments) == {"evaluate", "compare", "score", "predict", "rerun", "idle"}
     assert httpx.post(f"{served.url}/deployments/filter").status_code == 401
     assert served.password_file.stat().st_mode & 0o777 == 0o600
     assert served.password not in (served.folder / "serve.log").read_text()
@@ -110,16 +122,26 @@ def test_the_api_needs_the_password_and_serves_no_other_site(served):
     assert {found.laddr.ip for found in sockets} == {"127.0.0.1"}
 
 
-def test_a_bad_night_beside_serve_fails_its_flow_and_emits_an_event(cli, served):
+def test_a_bad_night_fails_its_flow_and_is_told_of_once_though_it_is_retried(cli, served, inbox, tmp_path):
     write_data(0)
-    write_study()
+    write_study("model: linear\nstore: .bootjack")
     cli("nightly", "s.yaml")
-    write_data(1, flipped=0.2)
-    worse = run_command("nightly", "s.yaml", "--json", **served.variables)
-    assert (worse.status, worse.json["route"], served.latest_flow_run()["state_name"]) == (3, "prefect", "Failed")
+    write_data(1, flipped=0.2).eval("c = c * 100").to_csv("data.csv", index=False)
+    write_study("model: linear\nstore: .bootjack", nightly="notify: {secret: alarms}")
+    served.keep_secret("alarms", inbox.address)
+    served.reaches(run := served.trigger("idle", study=str(tmp_path / "s.yaml")), "Failed")
+    served.post(f"flow_runs/{run}/set_state", state={"type": "SCHEDULED", "name": "AwaitingRetry"})
+    wait_until(
+        lambda: [(own["run_count"], own["state_name"]) for own in served.runs(id={"any_": [run]})] == [(2, "Failed")]
+    )
+    worse, [body] = cli("show", "latest", "--json"), inbox.bodies
+    assert "WORSE" in body and "c is 100 times larger" in body
     named = {"event": {"name": ["bootjack.nightly.alarm"]}}
     [event] = wait_until(lambda: served.post("events/filter", filter=named)["events"])
     assert (event["payload"]["run"], event["resource"]["prefect.resource.name"]) == (worse.json["run"], "s")
+    [drift] = served.post("artifacts/latest/filter", artifacts={"key": {"any_": ["drift"]}})
+    assert event["payload"]["drift"][0] == json.loads(drift["data"])[0] == worse.json["night"]["drift"][0]
+    assert inbox.token not in str(served.post("logs/filter"))
     [table] = served.post("artifacts/latest/filter", artifacts={"key": {"any_": ["metrics"]}})
     accuracy = worse.json["metrics"]["accuracy"]["estimate"]
     assert json.loads(table["data"])[0]["estimate"] == pytest.approx(accuracy, abs=1e-4)
@@ -208,9 +230,11 @@ def test_a_killed_flow_is_retried_and_outlasts_a_server_restart(cli, served, dep
     assert (done["metrics"], done["fits"]["cached"] > 0) == (undisturbed, True)
 
 
-def test_crashes_are_retried_a_bounded_number_of_times(served, deployed):
+def test_crashes_are_retried_a_bounded_number_of_times_and_then_told_of(served, inbox, tmp_path):
     Path("fatal.py").write_text("import os\nopen(__file__ + '.log', 'a').write('x')\nos._exit(9)\n")
-    run = served.trigger("evaluate", study=deployed | {"data": "fatal:load"})
+    Path("s.yaml").write_text("data: fatal:load\ntarget: y\nnightly: {notify: {secret: crashes}}")
+    served.keep_secret("crashes", inbox.address)
+    run = served.trigger("idle", study=str(tmp_path / "s.yaml"))
 
     def states():
         return [
@@ -221,6 +245,7 @@ def test_crashes_are_retried_a_bounded_number_of_times(served, deployed):
     wait_until(lambda: states().count("CRASHED") == 3, 180)
     served.reaches(served.trigger("rerun", run="none"), "Failed")  # time enough for a fourth to be scheduled
     assert (states()[-1], Path("fatal.py.log").read_text()) == ("CRASHED", "xxx")
+    assert inbox.bodies == ["The night failed. Its process died 3 times."]
 
 
 def test_cancelling_stops_the_workers(served, deployed):

@@ -91,7 +91,8 @@ def _how(then: np.ndarray, now: np.ndarray, whose: str) -> str:
         was, now_is = (" to ".join(map(number, np.quantile(own, [0.1, 0.9]))) for own in (then, now))
         return f"is spread differently: {whose} middle 80% runs from {now_is} (was {was})"
     name, middle = ("mean", np.mean) if np.median(then) == np.median(now) else ("median", np.median)
-    return f"is {'higher' if higher > lower else 'lower'}: {whose} {name} is {number(middle(now))} (was {number(middle(then))})"
+    way = "higher" if higher > lower else "lower"
+    return f"is {way}: {whose} {name} is {number(middle(now))} (was {number(middle(then))})"
 
 
 def _as_text(values: np.ndarray) -> pd.Series:

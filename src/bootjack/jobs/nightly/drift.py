@@ -50,12 +50,13 @@ def tables_of(store: Store, reference: Manifest, now: pd.DataFrame) -> Tables:
     return Tables(store, reference, _snapshot(store, reference, first_run(store, reference).snapshot), now)
 
 
-def new_rows_of(store: Store, reference: Manifest, tonight: RunManifest) -> list[Tables]:
-    """Those that a prediction study names. Rows that it holds out are in its table already."""
-    if not getattr(tonight.study, "new", None) or (then := first_run(store, reference).new_snapshot) is None:
-        return []
-    now = read_snapshot(store, str(tonight.new_snapshot))
-    return [Tables(store, reference, _snapshot(store, reference, then), now, "in the new rows, ")]
+def stored_tables(store: Store, reference: Manifest, tonight: RunManifest) -> list[Tables]:
+    """The study's table, and then any new rows that it names."""
+    pairs = [tables_of(store, reference, read_snapshot(store, str(tonight.snapshot)))]
+    if getattr(tonight.study, "new", None) and (then := first_run(store, reference).new_snapshot):
+        now = read_snapshot(store, str(tonight.new_snapshot))
+        pairs.append(Tables(store, reference, _snapshot(store, reference, then), now, "in the new rows, "))
+    return pairs
 
 
 def column_drift(*pairs: Tables) -> list[Drift]:

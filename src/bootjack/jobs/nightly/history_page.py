@@ -38,7 +38,7 @@ def write_history_page(store: Store, study: str, file: str | None) -> str:
     ]
     page = TEMPLATES.get_template("history.html").render(
         study=study,
-        answer=f"{study}: {counted(len(nights), 'night')} and {counted(len(alarms), 'alarm')}. The last: {table[0][1]}.",
+        answer=f"{study}: {counted(len(nights), 'night')} and {counted(len(alarms), 'alarm')}. Last: {table[0][1]}.",
         is_alarming=nights[-1]["night"] in alarms,
         plots=[(plot, as_data_uri(plot)) for plot in plots],
         events=[

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from bootjack.errors import InputError, listing
-from bootjack.jobs.nightly.drift import column_drift, new_rows_of, prediction_drift, tables_of
+from bootjack.jobs.nightly.drift import column_drift, prediction_drift, stored_tables, tables_of
 from bootjack.jobs.nightly.night import Check, Drift, Night, drift_sentence
 from bootjack.jobs.nightly.notify import notify
 from bootjack.jobs.nightly.study import NightlyStudy
@@ -91,22 +91,22 @@ def _against(reference: Manifest, source: Source, store: Store) -> tuple[Job, li
     _check_table(source.table, _columns(source), source.study, reference)
     screened = [note for note in summary.notes if note.code in ("id-column", "constant-column")]
     source = replace(source, notes=source.notes + screened, features=summary.features, classes=summary.classes)
-    tables = tables_of(store, reference, source.table)
     try:
-        if not _is_labelled(source):
-            predict, drift = getattr(command, "unlabelled_predictions", None), column_drift(tables)
-            target = read_outcomes(store, first_run(store, reference).summary)[0] if predict else None
-            drift += prediction_drift(tables, predict(source, target)) if predict else []
-            return unlabelled_job(store, source.study, reference, len(source.table), source.notes), drift
-        job = command.load(source, store, store)
+        job = command.load(source, store, store) if _is_labelled(source) else None
+        predict = None if job else getattr(command, "unlabelled_predictions", None)
+        said = predict(source, read_outcomes(store, first_run(store, reference).summary)[0]) if predict else {}
     except InputError as error:
-        if type(error) is InputError and (drift := column_drift(tables)):  # which may well be the cause
-            raise InputError(f"{error} {drift_sentence(drift)}") from error.__cause__
+        if type(error) is InputError and (drift := column_drift(tables_of(store, reference, source.table))):
+            raise InputError(f"{error} {drift_sentence(drift)}") from error.__cause__  # which may well be the cause
         raise
+    if job is None:
+        tables = tables_of(store, reference, source.table)
+        drift = column_drift(tables) + (prediction_drift(tables, said) if said else [])
+        return unlabelled_job(store, source.study, reference, len(source.table), source.notes), drift
     for key in ("task", "method"):
         if (then := getattr(summary, key)) != (now := getattr(job.summary, key)):
             raise _differs(reference, f"the {key} was {then} and is now {now}")
-    return job, column_drift(tables, *new_rows_of(store, reference, next(iter(job.runs.values())).manifest))
+    return job, column_drift(*stored_tables(store, reference, next(iter(job.runs.values())).manifest))
 
 
 def _is_labelled(source: Source) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from copy import replace
 
 from bootjack.errors import InputError
-from bootjack.jobs.nightly.drift import prediction_drift, stored_predictions, tables_of
+from bootjack.jobs.nightly.drift import prediction_drift, stored_predictions, stored_tables
 from bootjack.jobs.nightly.night import Check, Drift, Night, Verdict
 from bootjack.methods.registry import METHODS
 from bootjack.metrics.registry import METRICS
@@ -15,7 +15,6 @@ from bootjack.store.history import LostReferenceError, read_reference, write_nig
 from bootjack.store.prune import prune
 from bootjack.store.records import Manifest, RunManifest, Summary
 from bootjack.store.runs import manifests_of
-from bootjack.store.snapshots import read_snapshot
 from bootjack.store.store import DamagedError
 from bootjack.studies.commands import command_named
 from bootjack.studies.study import BASELINE
@@ -77,8 +76,8 @@ def _prediction_drift(
     if not has_changed or not (is_fixed or has_drifted):
         return []
     said = {label: held for label, run in runs.items() if (held := stored_predictions(job.store, run.manifest))}
-    table = read_snapshot(job.store, str(next(iter(runs.values())).manifest.snapshot))
-    return prediction_drift(tables_of(job.store, reference, table), said) if said else []
+    tonight = next(iter(runs.values())).manifest
+    return prediction_drift(stored_tables(job.store, reference, tonight)[0], said) if said else []
 
 
 def _checks(night: Night, label: str, run: Run, references: Mapping[str, RunManifest], tests: int) -> Iterator[Check]:
