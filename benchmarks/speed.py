@@ -14,11 +14,13 @@ import flow_cost
 import forest_speed
 import precision_speed
 import scaling
+import score_speed
 from commands import running_server
 
 SECTIONS = {
     "evaluate": evaluate_speed.main,
     "auto": auto_speed.main,
+    "score": score_speed.main,
     "features": feature_speed.main,
     "scaling": lambda folder, server, quick: scaling.main(folder, quick),
     "flows": flow_cost.main,

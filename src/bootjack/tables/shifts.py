@@ -90,7 +90,8 @@ def _how(then: np.ndarray, now: np.ndarray, whose: str) -> str:
     if min(higher, lower) > max(higher, lower) / 3:
         was, now_is = (" to ".join(map(number, np.quantile(own, [0.1, 0.9]))) for own in (then, now))
         return f"is spread differently: {whose} middle 80% runs from {now_is} (was {was})"
-    name, middle = ("mean", np.mean) if np.median(then) == np.median(now) else ("median", np.median)
+    name = "mean" if np.median(then) == np.median(now) else "median"
+    middle = getattr(np, name)
     way = "higher" if higher > lower else "lower"
     return f"is {way}: {whose} {name} is {number(middle(now))} (was {number(middle(then))})"
 

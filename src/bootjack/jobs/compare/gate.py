@@ -30,7 +30,7 @@ def planned_gate(study: Any, metrics: Mapping[str, Mapping[str, Metric]]) -> Gat
 
 def judged(gate: Gate, findings: Iterable[Finding], rivals: Iterable[str]) -> Gate:
     """With no margin a model passes unless it is shown to be worse; with one, only if it is shown not to be."""
-    leads = {}
+    leads: dict[str, tuple[float, float]] = {}
     for row, lead in findings:
         if row.metric == gate.metric and gate.model in (row.a, row.b) and lead is not None:
             leads |= {row.b: lead} if row.a == gate.model else {row.a: (-lead[1], -lead[0])}

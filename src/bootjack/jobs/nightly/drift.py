@@ -104,7 +104,7 @@ def _column_drift(tables: Tables, among: int) -> Iterator[tuple[float, Drift]]:
 
 def _watched(tables: Tables) -> list[str]:
     """The columns that have a part in the result. Of predictions made elsewhere, any column may have."""
-    study, used, given = tables.reference.study, set(), set()
+    study, used, given = tables.reference.study, set[str | None](), set[str]()
     for member in manifests_of(tables.store, tables.reference).values():
         (given if PREDICTIONS in member.identity else used).update(member.summary.features)
     used |= {study.target, study.roles().get("weight"), getattr(study, "by", None)}

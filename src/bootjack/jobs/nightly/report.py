@@ -51,8 +51,8 @@ def trend_plot(name: str, nights: pd.DataFrame, is_key: bool = False) -> Plot:
         if (failed := scored.metric_verdict.isin(["worse", "lost"]) | scored.past_floor).any():
             axes.plot(scored.started[failed], scored.estimate[failed], "X", color=ALERT, markersize=8, label="failed")
         if len(alarms := nights.started[nights.failed]):
-            along_the_foot = {"transform": axes.get_xaxis_transform(), "clip_on": False}
-            axes.plot(alarms, [0] * len(alarms), "^", color=ALERT, markersize=6, label="alarm", **along_the_foot)
+            foot = axes.get_xaxis_transform()
+            axes.plot(alarms, [0] * len(alarms), "^", color=ALERT, label="alarm", transform=foot, clip_on=False)
         axes.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=2, maxticks=6))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
         axes.set_ylabel(label(scored.metric.iloc[-1]))

@@ -119,7 +119,8 @@ def predictions_scored(job: Job) -> Job:
 
 
 def _predictors(study: ScoreStudy, table: pd.DataFrame) -> dict[str, Predictor]:
-    given, used = {}, {study.target, *study.roles().values(), *study.drop}
+    given: dict[str, Predictor] = {}
+    used = {study.target, *study.roles().values(), *study.drop}
     for name in study.prediction:
         columns = _prediction_columns(name, list(table.columns))
         if study.target in columns:
@@ -128,7 +129,7 @@ def _predictors(study: ScoreStudy, table: pd.DataFrame) -> dict[str, Predictor]:
         given[label], used = Given(table[list(columns)].rename(columns=columns)), used | columns.keys()
     spare = [name for name in table if name not in used]
     saved = {label: load_saved(source, study.python_path) for label, source in study.saved().items()}
-    return {label: Fitted(own, table, spare) for label, own in saved.items()} | given
+    return {**{label: Fitted(own, table, spare) for label, own in saved.items()}, **given}
 
 
 def _prediction_columns(name: str, columns: list[str]) -> dict[str, str]:
@@ -150,7 +151,7 @@ def _dataset(
 ) -> tuple[Dataset, list[Note]]:
     """`classes` are known from an earlier run. A table may lack some of a model's."""
     kinds = {own.kind: label for label, own in predictors.items() if own.kind}
-    kind, present = study.task or next(iter(kinds), None), distinct_values(y)
+    kind, present = next(filter(None, [study.task, *kinds]), None), distinct_values(y)
     for other, label in kinds.items():
         if other != kind:
             raise InputError(f"The task is {kind}, but {label} is a model for {other}.")
@@ -178,17 +179,15 @@ def _plan(
     target, runs, is_kept = dataset.target, {}, store.location is not None
     if len(predictors) > 1 or study.fail_if_worse:
         predictors = with_baseline(predictors, NoSkill())
-    shared = {key: getattr(study, key) for key in RowStudy.model_fields} | {
-        "task": target.kind,
-        "store": store.location,
-    }
+    shared = {key: getattr(study, key) for key in RowStudy.model_fields}
+    shared |= {"task": target.kind, "store": store.location}
     data = fingerprint(features, target.values, target.weights, dataset.groups, dataset.times) if is_kept else ""
     for label, predictor in predictors.items():
         held, outputs, used, own_notes = predictor.predict(target, label)
         if len(held.rows) != dataset.rows:
             raise InputError(f"{label} has {len(held.rows):,} predictions, but y has {dataset.rows:,} rows.")
         own = checked_metrics(metrics or default_metrics(target, outputs), target, outputs)
-        member = EvaluationStudy(**shared | {"model": label, "metrics": study.metrics or list(own)})
+        member = EvaluationStudy.model_validate(shared | {"model": label, "metrics": study.metrics or list(own)})
         key = (
             digest(data, target.classes, held.predicted, held.probabilities, held.decision)
             if is_kept

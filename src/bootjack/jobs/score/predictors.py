@@ -157,7 +157,7 @@ class Given(Predictor):
                 f"{label} has the columns {listing(names)}; give one column, or one named for each class "
                 f"({listing(classes)}). Several models go in a dict."
             )
-        return self._numbers(label)[:, list(order)]
+        return self._numbers(label)[:, np.array(order)]
 
 
 def _of_probabilities(probabilities: np.ndarray, label: str) -> Predictions:
