@@ -46,7 +46,8 @@ def judge(stored):
             if isinstance(ends := assessment.interval(name, 0.95), Interval):
                 row[method] = float(ends.lower <= stored[key][name] <= ends.upper)
                 row[f"{method} width"] = ends.upper - ends.lower
-                row[f"{method} z"] = (assessment.evidence[name].estimate - stored[key][name]) / ends.standard_error
+                error = assessment.evidence[name].estimate - stored[key][name]
+                row[f"{method} z"] = np.divide(error, ends.standard_error)
         yield row
 
 

@@ -182,7 +182,7 @@ def test_in_the_browser_retry_refits_only_the_failed_resample(cli, served, page,
     below("The column to predict").fill("sex")
     below("xgboost, random-forest").fill("steered:Steered")
     below("for repeated-kfold").fill("4")
-    below("How rows are held out").click()
+    page.get_by_text("auto", exact=True).first.click()
     page.get_by_role("option", name="repeated-kfold").click()
     below("Resamples per Prefect task").fill("1")
     page.get_by_role("button", name="Submit").click()
