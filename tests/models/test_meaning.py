@@ -127,8 +127,8 @@ def test_xgboost_gets_the_labels_and_names_that_it_takes():
     "model",
     [
         TunedThresholdClassifierCV(LogisticRegression(), cv=0.3, thresholds=5),
-        GridSearchCV(LogisticRegression(), {"C": [1]}, cv=TimeSeriesSplit(2)),
-        GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2)),
+        GridSearchCV(LogisticRegression(), {"max_iter": [100]}, cv=TimeSeriesSplit(2)),
+        GridSearchCV(LogisticRegression(), {"max_iter": [100]}, cv=GroupKFold(2)),
         make_pipeline(TargetEncoder(), LogisticRegression()),
     ],
 )

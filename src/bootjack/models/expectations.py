@@ -32,7 +32,7 @@ def by_position(model: Any, table: pd.DataFrame, label: str) -> tuple[Any, list[
             f"{label} was fitted on {counted(count, 'column')} with no names, and the table has {table.shape[1]} "
             f"({listing(table.columns)}); --drop those that it was not fitted on."
         )
-    message = f"{label} was fitted without column names, so it got these in order: {listing(table.columns, 30)}."
+    message = f"The model was fitted without column names, so it got these in order: {listing(table.columns, 30)}."
     return table.to_numpy(), [Note(code="columns-by-position", message=message)]
 
 

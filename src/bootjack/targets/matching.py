@@ -45,6 +45,6 @@ def class_positions(classes: np.ndarray, target: Target, model: str) -> tuple[np
     order = np.arange(len(labels))[:: -1 if target.positive == 0 else 1]
     taken = listing(f"{number} is {labels[at]}" for number, at in enumerate(order))
     rule = "in the labels' sorted order" if target.positive != 0 else "as the positive class is class 1"
-    message = f"{model} has only numbers for its classes, so {taken}, {rule}."
+    message = f"The model has only numbers for its classes, so {taken}, {rule}."
     message += " If class 1 was the other, name it with --positive." * (target.positive == 1)
     return order, [Note(code="class-numbers", message=message)]

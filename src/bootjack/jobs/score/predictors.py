@@ -132,7 +132,7 @@ class Given(Predictor):
         elif (said := self._numbers(label)[:, 0]).min() >= 0 and said.max() <= 1:
             held = _of_probabilities(np.column_stack([1 - said, said][:: 1 if target.positive else -1]), label)
         else:
-            message = f"{label} is not between 0 and 1, so it only ranks the rows, with high for the positive class."
+            message = "The values are not between 0 and 1, so they only rank the rows, high for the positive class."
             held = Predictions(rows, np.zeros(len(rows), dtype=int), decision=said if target.positive else -said)
             return Predicted(held, {"scores"}, features, [Note(code="scores-only", message=message)])
         return Predicted(held, held.outputs if classes else target.outputs(set()), features, [])
