@@ -4,7 +4,7 @@ import os
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +38,8 @@ def whole_command(arguments, folder, environment=None, watch_memory=False, progr
     return Cost(time.perf_counter() - started, peak)
 
 
-@contextmanager
-def running_server(folder):
-    """Yields the environment that sends a command to it."""
+def start_server(folder):
+    """Returns the environment that sends a command to it. It ends with this program."""
     os.environ["PREFECT_HOME"], password = f"{folder}/prefect", f"bench:{os.urandom(12).hex()}"
-    with Server(0, password, Path(folder, "ui")) as server:
-        yield {"PREFECT_API_URL": f"{server.address}/api", "PREFECT_API_AUTH_STRING": password}
+    (server := Server(0, password, Path(folder, "ui"))).start()
+    return {"PREFECT_API_URL": f"{server.address}/api", "PREFECT_API_AUTH_STRING": password}

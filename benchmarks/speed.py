@@ -15,7 +15,7 @@ import forest_speed
 import precision_speed
 import scaling
 import score_speed
-from commands import running_server
+from commands import start_server
 
 SECTIONS = {
     "evaluate": evaluate_speed.main,
@@ -34,6 +34,7 @@ if __name__ == "__main__":
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
     given = parser.parse_args()
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as folder, running_server(folder) as server:
+    with tempfile.TemporaryDirectory() as folder:
+        server = start_server(folder)
         for name in given.sections or SECTIONS:
             SECTIONS[name](folder, server, given.quick)

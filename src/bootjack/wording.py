@@ -48,7 +48,7 @@ def interval_text(row: Any) -> str:
 def decimals(value: float, significant: int) -> int:
     if value == 0 or math.isinf(value):
         return 0
-    return min(12, max(0, significant - 1 - math.floor(math.log10(abs(value)))))
+    return min(12, max(0, significant - 1 - math.floor(math.log10(abs(float(f"{value:.{significant}g}"))))))
 
 
 def rounded_up(count: int) -> int:

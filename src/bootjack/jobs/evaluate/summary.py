@@ -110,9 +110,7 @@ class EvaluationSummary(Summary, frozen=True):
         header = ["metric", rows[0].column, "model", "rows tested", "estimate", f"{self.percent} interval"]
         cells = [[r.metric, r.value, r.model, f"{r.rows:,}", number(r.estimate), interval_text(r)] for r in rows]
         shown = [at for at in range(len(header)) if at != 2 or len({row.model for row in rows}) > 1]
-        meaning = (
-            "Subgroups use the predictions above. Each interval holds by itself, so among many, one may miss."
-        )
+        meaning = "Subgroups use the predictions above. Each interval holds by itself, so among many, one may miss."
         if any(row.lower is None for row in rows):
             meaning += " A dash marks too few rows, or too few of a class."
         return [[[row[at] for at in shown] for row in [header, *cells]], meaning]
