@@ -63,6 +63,13 @@ def bare_fits(model, X, y, trains):
         Parallel(CORES)(delayed(fit_all)(model, X, y, share) for share in shares)
 
 
+def splits_of(result):
+    splits = [result.split(k) for k in result.scores.index]
+    if result.more_rows is not None:  # auto fits again on halves, in every other repeat
+        splits += [(train[::2], test) for train, test in splits[: result.fits.planned - len(splits)]]
+    return splits
+
+
 def measure(case, folder, server, rounds):
     frame, target = table(**case.shape)
     X, y, model = as_numbers(frame), target.to_numpy(), peer_model(case.model, target, case.params)
@@ -72,9 +79,7 @@ def measure(case, folder, server, rounds):
     ours = partial(ours, **case.options, **times)
     started, result = time.perf_counter(), ours()
     rounds = rounds if time.perf_counter() - started < 8 else 1
-    splits = [result.split(k) for k in result.scores.index]
-    if result.more_rows is not None:  # auto fits again on halves, in every other repeat
-        splits += [(train[::2], test) for train, test in splits[: result.fits.planned - len(splits)]]
+    splits = splits_of(result)
     cross_validate(model, X[:100], y[:100] % 2, cv=2, n_jobs=CORES)  # starts its workers, as the call above did ours
 
     frame.assign(y=target, **times).to_parquet(f"{folder}/t.parquet")

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from commands import whole_command
-from evaluate_speed import bare_fits, peer_model
+from evaluate_speed import bare_fits, peer_model, splits_of
 from sklearn.ensemble import RandomForestRegressor
 from speed_tables import as_numbers, table
 from timing import CORES, print_header, print_row, race
@@ -39,7 +39,7 @@ def features(rows, folder, server):
     Path(folder, f"n{rows}.yaml").write_text("data: t.csv\ntarget: y\nrefresh: true\n")
     store, study = f"{folder}/.bootjack", ["t.csv", "--target", "y"]
     result = bootjack.evaluate("xgboost", frame, target, store=store)
-    trains = [result.split(k)[0] for k in result.scores.index]
+    trains = [train for train, _ in splits_of(result)]
 
     def fits(*names):
         return lambda: [bare_fits(peer_model(name, y, None), X, y, trains) for name in names]
