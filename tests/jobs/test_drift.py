@@ -71,6 +71,7 @@ def test_a_slope_that_leaves_one_either_way_is_worse(night, stretch):
 
 @pytest.mark.parametrize("unlabel", [lambda table: table.assign(y=None), lambda table: table.drop(columns="y")])
 @pytest.mark.parametrize("keys", [SCORE, "model: linear\nmethod: kfold"])
+@pytest.mark.slow
 def test_without_labels_drift_alone_is_an_alarm(night, cli, unlabel, keys):
     write_study(keys)
     night("--set-reference")

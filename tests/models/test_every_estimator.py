@@ -41,6 +41,7 @@ def estimators():
 
 
 @pytest.mark.parametrize("model", sorted(estimators(), key=lambda case: case.id))
+@pytest.mark.slow
 def test_it_equals_a_plain_loop(model):
     y = np.where(np.median(NUMBERS) < NUMBERS, "high", "low").astype(object) if is_classifier(model) else NUMBERS
     x = (X * 2).round() if get_tags(model).input_tags.categorical and "NB" in type(model).__name__ else X
