@@ -37,7 +37,8 @@ class Fixed(Method):
             if evidence.influence is not None:
                 is_delong = cases.board.metrics[name].pooling == "pairs" and self.groups is None
                 sizes = target.class_sizes(cases.rows) if is_delong else np.array([cases.count()])
-                scale = np.sqrt(sizes / np.maximum(sizes - 1, 1))
+                freedom = (sizes - 1).clip(1)
+                scale = np.sqrt(sizes / freedom)
                 found[name] = replace(evidence, influence=evidence.influence * scale[target.strata if is_delong else 0])
         return found
 

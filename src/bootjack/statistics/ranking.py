@@ -1,5 +1,7 @@
 """Scores and curves of how well a model orders rows. Each score is NaN unless both outcomes occur."""
 
+import sys
+
 import numpy as np
 
 
@@ -39,7 +41,8 @@ def precision_by_row(is_positive: np.ndarray, scores: np.ndarray, weights: np.nd
 
 def _precisions(hits: np.ndarray, false_alarms: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """Average precision, then the precision and the weight called positive at each distinct score."""
-    called = np.maximum(hits[1:] + false_alarms[1:], np.finfo(float).tiny)
+    called = hits[1:] + false_alarms[1:]
+    called[called == 0] = sys.float_info.min
     precision = hits[1:] / called
     if hits[-1] == 0 or false_alarms[-1] == 0:
         return np.nan, precision, called
@@ -69,7 +72,9 @@ def _pairs_within(blocks: np.ndarray, is_positive: np.ndarray, ranks: np.ndarray
     negatives_below = negatives.cumsum()[blocks] - (false_alarms[level] + false_alarms[level + 1]) / 2
     positives_above = (hits[level] + hits[level + 1]) / 2 - (positives.cumsum() - positives)[blocks]
     right = np.where(is_positive, negatives_below, positives_above)
-    return weights * np.array([right, np.where(is_positive, negatives[blocks], positives[blocks])])
+    every = np.where(is_positive, negatives[blocks], positives[blocks])
+    pairs = np.array([right, every])
+    return weights * pairs
 
 
 def _tallies(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:

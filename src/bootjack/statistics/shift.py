@@ -49,7 +49,8 @@ def scale_factor(then: np.ndarray, now: np.ndarray) -> float | None:
     """The roundest factor, from 1.5 up or down, that turns the one sorted sample into the other."""
     if not then.any() or not now.any():
         return None
-    factor = float(np.median(np.abs(now[now != 0])) / np.median(np.abs(then[then != 0])))
+    old, new = (abs(own[own != 0]) for own in (then, now))
+    factor = float(np.median(new) / np.median(old))
     times, before = max(factor, 1 / factor), sum(excesses(then, now))
     for rounded in (10.0 ** round(np.log10(times)), *(float(f"{times:.{digits}g}") for digits in (1, 2)), times):
         if rounded < 1.5 or abs(np.log(rounded / times)) > 0.25:
