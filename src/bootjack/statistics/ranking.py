@@ -1,7 +1,5 @@
 """Scores and curves of how well a model orders rows. Each score is NaN unless both outcomes occur."""
 
-import sys
-
 import numpy as np
 
 
@@ -41,8 +39,7 @@ def precision_by_row(is_positive: np.ndarray, scores: np.ndarray, weights: np.nd
 
 def _precisions(hits: np.ndarray, false_alarms: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """Average precision, then the precision and the weight called positive at each distinct score."""
-    called = hits[1:] + false_alarms[1:]
-    called[called == 0] = sys.float_info.min
+    called = (hits[1:] + false_alarms[1:]).clip(np.finfo(float).tiny)
     precision = hits[1:] / called
     if hits[-1] == 0 or false_alarms[-1] == 0:
         return np.nan, precision, called
