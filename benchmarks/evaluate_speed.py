@@ -29,12 +29,12 @@ class Case(NamedTuple):
 
 CASES = [
     Case("200 x 20", {"rows": 200, "classes": 0}, "xgboost", {"method": "jackknife"}),
-    Case("200 x 20", {"rows": 200}, "random-forest", {"method": "repeated-kfold"}, in_quick_mode=True),
+    Case("200 x 20", {"rows": 200}, "random-forest", {"method": "auto"}, in_quick_mode=True),
     Case("200 x 20", {"rows": 200}, "linear", {"method": "conservative-z"}, in_quick_mode=True),
     Case("5,000 x 20", {"rows": 5000}, "xgboost", {"method": "bootstrap"}, in_quick_mode=True),
     Case("5,000 x 20", {"rows": 5000}, "random-forest", {"method": "subsample", "resamples": 16}),
     Case("5,000 x 20", {"rows": 5000}, "linear", {"method": "bootstrap", "resamples": 1000}, in_quick_mode=True),
-    Case("100,000 x 20", {"rows": 100_000, "classes": 0}, "xgboost", {"method": "repeated-kfold"}),
+    Case("100,000 x 20", {"rows": 100_000, "classes": 0}, "xgboost", {"method": "auto"}),
     Case("100,000 x 20", {"rows": 100_000}, "linear", {"method": "rolling", "folds": 20}),
     Case("1,000,000 x 20", {"rows": 1_000_000}, "xgboost", {"method": "kfold", "folds": 4}),
     Case("500 x 2,000", {"rows": 500, "columns": 2000}, "random-forest", {"method": "kfold", "folds": 16}),
