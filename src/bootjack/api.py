@@ -3,7 +3,8 @@
 import inspect
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bootjack.arguments import ROLES, Arguments, arguments_of, free_name, without_named
 from bootjack.errors import FitError, IncompleteRunWarning, InputError, unknown
 from bootjack.jobs.compare.plan import plan_comparison, with_task_of
 from bootjack.jobs.compare.result import ComparisonResult
@@ -19,19 +21,21 @@ from bootjack.jobs.evaluate.plan import load_objects
 from bootjack.jobs.evaluate.result import Evaluation
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy
-from bootjack.jobs.score import plan as scoring
+from bootjack.jobs.score.plan import load_objects as load_scored
 from bootjack.jobs.score.predictors import Fitted, Given, Predictor
 from bootjack.jobs.score.study import ScoreStudy
 from bootjack.metrics.choice import Wanted
 from bootjack.models.saved import load_saved
+from bootjack.options import spelling
 from bootjack.pipeline.chain import run_here
 from bootjack.pipeline.job import Job
 from bootjack.store.store import Store
-from bootjack.studies.study import BASELINE, GENERATED_TARGET, build_study
+from bootjack.studies.study import BASELINE, OBJECTS, build_study
 from bootjack.tables.dataset import as_features
 from bootjack.workers.attempt import warnings_restored
 
-_OBJECTS, _GATE = "(Python objects)", ("fail_if_worse", "margin")
+_OF_SCORING = "metrics scoring threshold quantile level task positive store seed"
+_GATE = ("fail_if_worse", "margin")
 
 
 def evaluate(
@@ -40,9 +44,13 @@ def evaluate(
     y: Any,
     *,
     method: str = "auto",
+    cv: Any = None,
     resamples: int | None = None,
     folds: int | None = None,
     metrics: Wanted | Sequence[Wanted] | Mapping[str, Wanted] | None = None,
+    scoring: Wanted | Sequence[Wanted] | Mapping[str, Wanted] | None = None,
+    threshold: float | str | Mapping[str, float] | None = None,
+    quantile: float | None = None,
     level: float = 0.95,
     groups: Any = None,
     duplicates: str = "auto",
@@ -54,6 +62,7 @@ def evaluate(
     task: str | None = None,
     positive: Any = None,
     params: Mapping[str, Any] | None = None,
+    fit_params: Mapping[str, Any] | None = None,
     seed: int = 0,
     n_jobs: int | None = -1,
     timeout: float | None = None,
@@ -67,11 +76,18 @@ def evaluate(
         model: A scikit-learn-compatible estimator or Pipeline, a model's name such as "xgboost", or
             "package.module:Name". It is cloned, never fitted itself.
         X: A DataFrame, array or sparse matrix. Rows are matched with y by position.
-        y: One class or number for each row.
+        y: One class or number for each row. This, `groups`, `weights`, `times` and `cv` may instead name a column
+            of X, which is then not a feature.
         method: How rows are held out, such as "kfold" or "bootstrap". "auto" has the best-tested interval.
+        cv: Your own splits, in place of a method: whatever scikit-learn takes, or a column of folds.
         resamples: The default depends on the method; for auto it is 20 folds, or 5 from 5,000 rows on.
         folds: In one pass through the table.
-        metrics: Names, or functions of (y_true, y_pred); a dict gives each a name. The default depends on the task.
+        metrics: Our names or scikit-learn's, scorers, or functions of (y_true, y_pred); a dict gives each a name.
+            The default depends on the task.
+        scoring: The same, by scikit-learn's name for it. Of two classes, 1 is then the positive one by default.
+        threshold: The probability from which a row is called positive; or a rule that chooses it on other folds,
+            as {"recall": 0.9} or the costs {"fp": 1, "fn": 5}.
+        quantile: For the metric pinball. Default: the model's, or 0.5.
         level: The confidence level of intervals.
         groups: A label for each row. Rows with one label are always trained on, or held out, together.
             False says that the rows are independent, though a column of X looks like a subject's ID.
@@ -84,7 +100,8 @@ def evaluate(
         precision: In place of resamples: add them until the first metric's Monte Carlo error is below this.
         task: "classification" or "regression", where neither the model nor y settles it.
         positive: The positive one of two classes. Default: the last in sorted order.
-        params: Parameters to set on the model.
+        params: Parameters to set on the model. One that only its `fit` takes goes to that, as in cross_validate.
+        fit_params: Keywords for the model's `fit`. One that has a value for each row is sliced.
         seed: Fixes the resamples, and every random_state that is None.
         n_jobs: Fits that run side by side; -1 uses every core. Results do not depend on it.
         timeout: Seconds after which a fit is stopped, and counts as failed.
@@ -97,8 +114,8 @@ def evaluate(
         FitError: No resample could be fitted. If only some fail, an IncompleteRunWarning is issued instead.
     """
     options = {name: value for name, value in locals().items() if name not in ("model", "X", "y", "store")}
-    with warnings_restored(), _open(store) as opened:
-        return _result(_finished(_load(model, X, y, opened, {}, **options)))
+    with _session(store) as opened:
+        return _result(_finished(_load(model, arguments_of(X, y, options), opened, {})))
 
 
 def compare(
@@ -114,12 +131,14 @@ def compare(
     if not isinstance(models, Mapping) or not models:
         raise InputError('models must give each model a label, as in {"a": model_a, "b": model_b}.')
     _refuse_unknown(options, set(inspect.signature(evaluate).parameters) - {"model", "params", "precision"})
-    gated = build_study(GatedStudy, {"data": _OBJECTS} | {key: options.pop(key, None) for key in _GATE})
+    gated = build_study(GatedStudy, {"data": OBJECTS} | {key: options.pop(key, None) for key in _GATE})
     gated.check()
     runs: dict[str, EvaluationRun] = {}
-    with warnings_restored(), _open(store) as opened:
+    with _session(store) as opened:
+        given = arguments_of(X, y, options)
         for label, model in with_baseline(models, BASELINE).items():
-            runs[str(label)] = _load(model, X, y, opened, runs, **options)
+            own = given if label in models else given._replace(fit_params=None)
+            runs[str(label)] = _load(model, own, opened, runs)
         return _result(_finished(plan_comparison(runs, None, gated)))
 
 
@@ -130,15 +149,18 @@ def score(model: Any, X: Any, y: Any, **options: Any) -> Any:
         model: A fitted estimator or XGBoost Booster, the path of a saved one, or "package.module:name".
             A dict gives several, each with its label. Loading a .joblib or .pkl file runs its code.
         X: Its columns are matched with the model's by name, if both have names.
-        options: `metrics`, `level`, `groups`, `weights`, `times`, `task`, `positive` and `store`, as for `evaluate`;
-            `fail_if_worse` and `margin`, as for `compare`.
+        options: `metrics`, `threshold`, `level`, `groups`, `weights`, `times`, `task`, `positive` and
+            `store`, as for `evaluate`; `fail_if_worse` and `margin`, as for `compare`.
 
     Returns:
         What `evaluate` does for one model, and what `compare` does for several.
     """
-    X, folders = as_features(X), [str(Path.cwd())]
     models = model if isinstance(model, Mapping) else {_name_of(model): model}
-    return _scored({str(label): Fitted(load_saved(own, folders), X) for label, own in models.items()}, X, y, options)
+    saved = {str(label): load_saved(own, [str(Path.cwd())]) for label, own in models.items()}
+    whole, features = as_features(X), as_features(without_named(X, [y, *map(options.get, ROLES.values())]))
+    # A model that knows its columns by name may need one that also has a role.
+    tables = {label: whole if hasattr(own.model, "feature_names_in_") else features for label, own in saved.items()}
+    return _scored({label: Fitted(own, tables[label]) for label, own in saved.items()}, X, y, options)
 
 
 def score_predictions(predictions: Any, y: Any, **options: Any) -> Any:
@@ -149,7 +171,7 @@ def score_predictions(predictions: Any, y: Any, **options: Any) -> Any:
             for each class. A dict gives several models' predictions, each with its label.
     """
     if not isinstance(predictions, Mapping):
-        predictions = {_free_name(predictions, "predictions", set()): predictions}
+        predictions = {free_name(predictions, "predictions", set()): predictions}
     given = {str(label): Given(_as_frame(own)) for label, own in predictions.items()}
     return _scored(given, next((own.values.to_numpy() for own in given.values()), None), y, options)
 
@@ -163,12 +185,12 @@ def _as_frame(values: Any) -> pd.DataFrame:
 def _scored(predictors: Mapping[str, Predictor], X: Any, y: Any, options: dict[str, Any]) -> Any:
     if not predictors:
         raise InputError('Give at least one model, as in {"old": a, "new": b}.')
-    _refuse_unknown(options, {"metrics", "level", "groups", "weights", "times", "task", "positive", "store", "seed"})
-    with warnings_restored(), _open(options.pop("store", None)) as opened:
-        settings, roles, wanted = _settings(X, y, options)
-        study = build_study(ScoreStudy, settings | {"prediction": list(predictors)})
+    _refuse_unknown(options, {*_OF_SCORING.split(), *ROLES.values()} - {"cv"})
+    with _session(options.pop("store", None)) as opened:
+        given = arguments_of(X, y, options)
+        study = build_study(ScoreStudy, given.settings | {"prediction": list(predictors)})
         study.check()
-        return _result(_finished(scoring.load_objects(study, opened, predictors, X, y, roles, wanted)))
+        return _result(_finished(load_scored(study, opened, predictors, given.X, given.y, given.roles, given.wanted)))
 
 
 def _refuse_unknown(options: Mapping[str, Any], known: set[str]) -> None:
@@ -181,51 +203,16 @@ def _result(job: Any) -> Any:
     return ComparisonResult(job.store, job.manifest, evaluations) if len(evaluations) > 1 else evaluations.popitem()[1]
 
 
-def _open(store: str | os.PathLike[str] | None) -> Store:
-    return Store(None if store is None else os.fspath(store))
+@contextmanager
+def _session(store: str | os.PathLike[str] | None) -> Iterator[Store]:
+    with spelling.set("keyword"), warnings_restored(), Store(None if store is None else os.fspath(store)) as opened:
+        yield opened
 
 
-def _load(
-    model: Any,
-    X: Any,
-    y: Any,
-    store: Store,
-    rivals: Mapping[str, EvaluationRun],
-    params: Mapping[str, Any] | None = None,
-    n_jobs: int | None = -1,
-    stratify: bool = True,
-    **options: Any,
-) -> EvaluationRun:
-    settings, roles, wanted = _settings(X, y, options)
-    settings |= {
-        "model": _name_of(model),
-        "params": {name: v.item() if isinstance(v, np.generic) else v for name, v in (params or {}).items()},
-        "refit": True,  # as scikit-learn does
-        "no_stratify": not stratify,
-        "jobs": 1 if n_jobs is None else n_jobs,
-    }
+def _load(model: Any, given: Arguments, store: Store, rivals: Mapping[str, EvaluationRun]) -> EvaluationRun:
+    settings = given.settings | {"model": _name_of(model), "refit": True}  # as scikit-learn does
     study = with_task_of(rivals, build_study(EvaluationStudy, settings))
-    return load_objects(study, store, model, X, y, roles, wanted)
-
-
-def _settings(X: Any, y: Any, options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], Any]:
-    """A study's keys; each row's group, weight and time; and the metrics that are wanted."""
-    metrics = options.pop("metrics", None)
-    wanted: Any = [] if metrics is None else [metrics] if isinstance(metrics, str) or callable(metrics) else metrics
-    wanted = wanted if isinstance(wanted, Mapping) else list(wanted)
-    taken = {str(name) for name in getattr(X, "columns", [])}
-    given = {role: options.pop(f"{role}s", None) for role in ("group", "weight", "time")}
-    roles = {role: values for role, values in given.items() if values is not None and values is not False}
-    settings = {
-        "data": _OBJECTS,
-        "target": _free_name(y, GENERATED_TARGET, taken),
-        **{role: _free_name(values, role, taken) for role, values in roles.items()},
-        "no_group": given["group"] is False,
-        "no_time": given["time"] is False,
-        "metrics": [item if isinstance(item, str) else getattr(item, "__name__", "custom") for item in wanted],
-        "python_path": [str(Path.cwd())],
-    }
-    return settings | options, roles, wanted
+    return load_objects(study, store, model, given.X, given.y, given.roles, given.wanted, given.cv, given.fit_params)
 
 
 def _name_of(model: Any) -> str:
@@ -240,12 +227,3 @@ def _finished(job: Job) -> Any:
     if done.summary.status == "incomplete":
         warnings.warn(done.summary.shortfall(), IncompleteRunWarning, stacklevel=3)
     return done
-
-
-def _free_name(column: Any, default: str, taken: set[str]) -> str:
-    """The column's name in the snapshot, which is then taken too."""
-    name = column.name if isinstance(getattr(column, "name", None), str) else default
-    while name in taken:
-        name += "_"
-    taken.add(name)
-    return name

@@ -38,11 +38,25 @@ def number(value: float | None, resolution: float = math.inf) -> str:
     return f"{value:,.{max(decimals(value, 4), decimals(resolution, 2))}f}"
 
 
+def figure(value: float | None, row: Any) -> str:
+    """To the digits that the interval supports. `row` is anything with a lower and an upper end."""
+    if value is None or row.lower is None or row.upper is None or not 1e-6 < row.upper - row.lower < 1e12:
+        return number(value, math.inf if row.lower is None or row.upper is None else row.upper - row.lower)
+    # The first digit of the half-width; and the second too, if the first is 1 or 2.
+    places = -math.floor(math.log10((row.upper - row.lower) / 2 / 3))
+    # An end that is rounded onto 0, or a share's onto 1, would tell another story.
+    marks = (0, 1) if row.upper <= 1 else (0,)
+    while places < 12 and any(end not in marks and round(end, places) in marks for end in (row.lower, row.upper)):
+        places += 1
+    return f"{round(value, places) + 0.0:,.{max(0, places)}f}"
+
+
+def estimate_text(row: Any) -> str:
+    return figure(row.estimate, row)
+
+
 def interval_text(row: Any) -> str:
-    """Of anything with a lower and an upper end."""
-    if row.lower is None or row.upper is None:
-        return "-"
-    return f"{number(row.lower, row.upper - row.lower)} to {number(row.upper, row.upper - row.lower)}"
+    return "-" if row.lower is None or row.upper is None else f"{figure(row.lower, row)} to {figure(row.upper, row)}"
 
 
 def decimals(value: float, significant: int) -> int:

@@ -44,7 +44,7 @@ FITS = {
 }
 # By version: the fits, then any halves of the calibration.
 KNOWN_FITS = {
-    1: {
+    2: {
         "preparation": [-150.908371],
         "own-preparation": [-150.857345],
         "classes": [58.931394],

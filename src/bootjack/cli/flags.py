@@ -12,7 +12,7 @@ lazy from bootjack.studies.study import in_order
 _METAVARS = frozendict(
     dict.fromkeys(["target", "group", "drop", "keep", "weight", "time", "by", "prediction"], "COL")
     | {"new": "DATA", "out": "FILE", "report": "FILE.html", "store": "PATH", "dask": "ADDRESS", "positive": "LABEL"}
-    | {"gap": "N", "latest": "N", "fail_if_worse": "LABEL"}
+    | {"gap": "N", "latest": "N", "fail_if_worse": "LABEL", "cv": "SPLITS", "threshold": "X"}
 )
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")

@@ -37,23 +37,27 @@ class Assessment:
         halves: Fits = tuple,
     ) -> None:
         self.metrics, self.method = metrics, method
-        self.board = Scoreboard(metrics, target, fits(), method.groups, method.pools_pairs, method.has_one_model)
+        self.board = Scoreboard(metrics, target, fits(), method.groups, method.pools_pairs, method.ranks_within_groups)
         rows = np.arange(len(target.truth)) if scope is None else scope
-        self.cases = Cases(self.board, rows[self.board.times_held_out[rows] > 0] if method.needs_time else rows)
+        self.cases = Cases(
+            self.board, rows[self.board.times_held_out[rows] > 0] if method.rests_on_tested_rows else rows
+        )
         self.evidence = method.corrected(method.evidence(self.cases, fits, counts), self.cases, fits, halves)
 
     def interval(self, name: str, level: float) -> Interval | Withheld:
         metric, found = self.metrics[name], self.evidence[name]
         if isinstance(error := self._error(name, found), Withheld):
             return error
-        ends = self.method.ends(metric, found.estimate, error, level, self.cases.trials(metric))
+        sign, metric = (1, metric) if metric.negation_of is None else (-1, metric.negation_of)
+        ends = self.method.ends(metric, estimate := sign * found.estimate, error, level, self.cases.trials(metric))
         if isinstance(ends, Withheld):
             return ends
         lower, upper = np.clip(ends, *metric.bounds)
         if metric.worst_loss:
-            upper = found.estimate + np.hypot(upper - found.estimate, self.cases.unseen_blunder(metric))
+            upper = estimate + np.hypot(upper - estimate, self.cases.unseen_blunder(metric))
         if lower == upper:
             return Withheld("no-spread", "every held-out loss was the same, which says nothing of how far it may vary")
+        lower, upper = sorted([sign * lower, sign * upper])
         return Interval(float(lower), float(upper), error.value)
 
     def paired(
@@ -80,12 +84,15 @@ class Assessment:
         metric, method, cases = self.metrics[name], self.method, self.cases
         if withheld := method.withheld(evidence):
             return withheld
+        if metric.no_interval:
+            return Withheld("no-interval", metric.no_interval)
         if cases.count() < _FEWEST_UNITS:
             return Withheld("too-few-units", f"it needs at least {_FEWEST_UNITS} {cases.name}")
         if cases.events(metric) < _FEWEST_EVENTS:
             return Withheld("too-few-events", f"it needs at least {_FEWEST_EVENTS} {cases.name} of the rarer class")
         if cases.calls(metric) < _FEWEST_EVENTS:
-            return Withheld("too-few-events", f"the model must call at least {_FEWEST_EVENTS} {cases.name} positive")
+            called = getattr(metric, "of_calls", None)
+            return Withheld("too-few-events", f"the model must call at least {_FEWEST_EVENTS} {cases.name} {called}")
         if not (evidence.is_pooled and metric.pooling) and (reason := method.coarseness(metric, cases)):
             return Withheld("small-test-sets", reason)
         if not np.isfinite(evidence.estimate) or (error := method.standard_error(metric, evidence)) is None:

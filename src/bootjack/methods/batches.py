@@ -14,7 +14,16 @@ from bootjack.statistics.serial import batch_count, batch_means_error
 
 
 class BatchMeans(Method):
-    is_one_pass = pools_pairs = True
+    is_one_pass = pools_pairs = rests_on_tested_rows = True
+    estimation = (
+        "Estimates pool the periods' predictions. Their standard errors come from the means of consecutive batches "
+        "of times, which allows for serial correlation."
+    )
+
+    @property
+    def clock(self) -> np.ndarray | None:
+        """Each row's place in time."""
+        return self.times
 
     @property
     def horizon(self) -> int:
@@ -22,7 +31,7 @@ class BatchMeans(Method):
         return 0
 
     def evidence(self, cases: Cases, fits: Fits, counts: Iterable[np.ndarray]) -> dict[str, Evidence]:
-        batch = self._batches(cases.rows)
+        batch = self.batches(cases.rows)
         found = mean_of_scores(cases.board) | pooled(cases.board, fits, batch)
         if batch is None:
             return found
@@ -31,7 +40,7 @@ class BatchMeans(Method):
         return {name: replace(e, batches=np.bincount(batch, added[name])) for name, e in found.items()}
 
     def withheld(self, evidence: Evidence) -> Withheld | None:
-        if self.times is None:
+        if self.clock is None:
             return Withheld("no-interval", "the run did not keep its times; run it again")
         reason = "too few distinct times were tested" + " for so long a gap" * bool(self.gap)
         return Withheld("too-few-units", reason) if evidence.batches is None else None
@@ -50,8 +59,10 @@ class BatchMeans(Method):
         error = batch_means_error(evidence.batches)
         return StandardError(max(error.value, float(np.sqrt(independent[0]))), error.degrees)
 
-    def _batches(self, tested: np.ndarray) -> np.ndarray | None:
+    def batches(self, tested: np.ndarray) -> np.ndarray | None:
         """For each row, a batch of consecutive times. Those of the `tested` rows are shared out evenly."""
-        if self.times is None or not (count := batch_count(len(times := np.unique(self.times[tested])), self.horizon)):
+        if (clock := self.clock) is None or not (
+            count := batch_count(len(times := np.unique(clock[tested])), self.horizon)
+        ):
             return None
-        return np.searchsorted([own[0] for own in np.array_split(times, count)[1:]], self.times, side="right")
+        return np.searchsorted([own[0] for own in np.array_split(times, count)[1:]], clock, side="right")

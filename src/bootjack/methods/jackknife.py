@@ -13,6 +13,8 @@ from bootjack.methods.method import Withheld, all_but
 from bootjack.metrics.metric import Metric
 from bootjack.wording import duration
 
+_LARGE_GROUP = 20
+
 
 class Jackknife(CrossValidation):
     name = "jackknife"
@@ -32,6 +34,10 @@ class Jackknife(CrossValidation):
     def draws(self, seed: int) -> Iterator[np.ndarray]:
         return (all_but(k, self.units) for k in range(self.count))
 
+    @property
+    def leaves_groups_out(self) -> bool:
+        return self.groups is not None and len(self.groups) >= _LARGE_GROUP * self.units
+
     def refusal(self, metric: Metric) -> Withheld | None:
         reason = "The jackknife gives no {}, as pooling biases a score that ranks rows; use auto, kfold or bootstrap."
-        return Withheld("jackknife-ranking", reason) if metric.ranks else None
+        return Withheld("jackknife-ranking", reason) if metric.ranks and not self.leaves_groups_out else None

@@ -44,6 +44,7 @@ class Method(ABC):
     repeats_rows: ClassVar[bool] = False  # within a training set
     has_apparent_fit: ClassVar[bool] = False  # one more, on all the rows and scored on them too
     tests_every_row: ClassVar[bool] = True
+    rests_on_tested_rows: ClassVar[bool] = False  # the others are not like them, and add nothing to what is known
     is_one_pass: ClassVar[bool] = False  # no row is tested twice, so there is no second draw to compare with
     has_scores: ClassVar[bool] = True  # a test set is large enough to be scored, and to have its rows ranked
     pools_pairs: ClassVar[bool] = False
@@ -73,6 +74,29 @@ class Method(ABC):
     def settings(self) -> dict[str, int | None]:
         """The keys of a study that it has settled."""
         return {} if self.option is None else {self.option: self.count}
+
+    @property
+    def key(self) -> str:
+        """What its resamples depend on, beyond their count, the seed, and the rows' groups and times."""
+        return self.name
+
+    @property
+    def may_repeat_rows(self) -> bool:
+        return self.repeats_rows
+
+    @property
+    def leaves_groups_out(self) -> bool:
+        """Whether each test set is one group that is large enough to be scored by itself, such as a hospital."""
+        return False
+
+    @property
+    def ranks_within_groups(self) -> bool:
+        """Whether a pair of rows from one group counts towards AUC."""
+        return self.has_one_model or self.leaves_groups_out
+
+    def warning(self) -> str | None:
+        """What makes its estimates themselves doubtful."""
+        return None
 
     @property
     def halved(self) -> list[int]:
@@ -106,6 +130,10 @@ class Method(ABC):
     def refusal(self, metric: Metric) -> Withheld | None:
         """Why it gives no estimate of the metric, whose name goes in place of {}."""
         return None
+
+    def suits(self, metric: Metric) -> bool:
+        """Whether it can be a default. One that takes whole passes needs a method that pools."""
+        return not self.refusal(metric) and (metric.pooling != "passes" or self.pools_pairs)
 
     def evidence(self, cases: Cases, fits: Fits, counts: Iterable[np.ndarray]) -> dict[str, Evidence]:
         """`counts` are how often each fit trained on each row."""

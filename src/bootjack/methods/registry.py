@@ -10,6 +10,7 @@ from bootjack.methods.method import Method
 from bootjack.methods.repeated_kfold import RepeatedKFold
 from bootjack.methods.rolling import Rolling
 from bootjack.methods.subsample import Subsample
+from bootjack.options import option
 
 METHODS: frozendict[str, type[Method]] = frozendict(
     {
@@ -24,9 +25,9 @@ def method_named(name: str, has_time: bool) -> type[Method]:
     if has_time and not method.needs_time:
         raise InputError(f"{name} would train on the future; with a time column, use the method {Rolling.name}.")
     if method.needs_time and not has_time:
-        raise InputError(f"{name} needs the column that orders the rows; name it with --time.")
+        raise InputError(f"{name} needs the column that orders the rows; name it with {option('time')}.")
     return method
 
 
-def defaults_of(option: str) -> str:
-    return ", ".join(f"{method.default} for {name}" for name, method in METHODS.items() if method.option == option)
+def defaults_of(key: str) -> str:
+    return ", ".join(f"{method.default} for {name}" for name, method in METHODS.items() if method.option == key)

@@ -17,10 +17,6 @@ class Rolling(BatchMeans):
     name, option, default = "rolling", "folds", 5
     needs_time, tests_every_row = True, False
     scheme = "{count} periods, each predicted from the time before it"
-    estimation = (
-        "Estimates pool the periods' predictions. Their standard errors come from the means of consecutive batches "
-        "of times, which allows for serial correlation."
-    )
     interval_for = "how well the model forecasts, on average over such periods, if the series stays as it was"
 
     def planned(self, asked: int | None) -> Self:

@@ -36,11 +36,12 @@ class Cases:
         return min(self._class_counts if metric.by_class else sorted(self._class_counts)[-2:])
 
     def calls(self, metric: Metric) -> float:
-        """For the precision of one class, the units that a typical fit calls positive; otherwise infinity."""
+        """For the precision of one class, the units that a typical fit calls that class; otherwise infinity."""
         if not (isinstance(metric, RowMetric) and metric.of_calls and self._of_one_class):
             return np.inf
         votes, rows = self.board.mean_parts(metric)
-        called = votes[:, self._target.positive]
+        [positive] = self._target.ranked_classes
+        called = votes[:, positive if metric.of_calls == "positive" else 1 - positive]
         return self.count(rows[called > 0]) * float(called[called > 0].mean()) if called.any() else 0.0
 
     def trials(self, metric: Metric) -> float:

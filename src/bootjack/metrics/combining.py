@@ -5,6 +5,7 @@ beyond an average row. Standard errors are built from that.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -73,6 +74,37 @@ def class_ratio(of_actual: float, parts: np.ndarray, truth: np.ndarray, shares: 
         return own - (1 - of_actual) * (parts @ (per_hit * ratios))
 
     return Combined(float(ratios[counted].mean()), linear)
+
+
+def of_negatives(
+    combine: Combine, parts: np.ndarray, truth: np.ndarray, shares: np.ndarray, target: Target
+) -> Combined:
+    return combine(parts, truth, shares, replace(target, positive=1 - target.ranked_classes[0]))
+
+
+def negated(combine: Combine, parts: np.ndarray, truth: np.ndarray, shares: np.ndarray, target: Target) -> Combined:
+    value, linear = combine(parts, truth, shares, target)
+    return Combined(-value, lambda parts, truth: -linear(parts, truth))
+
+
+def matthews(parts: np.ndarray, truth: np.ndarray, shares: np.ndarray, target: Target) -> Combined:
+    """The correlation of the actual and predicted classes: 0 for a model that always says the same."""
+    actual, called = np.bincount(truth, shares, len(target.classes)), shares @ parts
+    if np.count_nonzero(actual) < 2:
+        return UNDEFINED
+    if np.count_nonzero(called) < 2:
+        return UNDEFINED._replace(value=0.0)
+    hits, chance = shares @ parts[np.arange(len(truth)), truth], actual @ called
+    of_actual, of_called = 1 - actual @ actual, 1 - called @ called
+    scale = (of_actual * of_called) ** 0.5
+    value = (hits - chance) / scale
+
+    def linear(parts: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        above_chance = parts[np.arange(len(truth)), truth] - hits - (called[truth] + parts @ actual - 2 * chance)
+        narrowing = (actual[truth] - 1 + of_actual) / of_actual + (parts @ called - 1 + of_called) / of_called
+        return above_chance / scale + value * narrowing
+
+    return Combined(float(min(1, max(-1, value))), linear)
 
 
 def balanced_accuracy(parts: np.ndarray, truth: np.ndarray, shares: np.ndarray, target: Target) -> Combined:

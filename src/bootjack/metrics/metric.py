@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -20,9 +20,14 @@ class Metric:
     score: Score  # of one test set; NaN where it is undefined
     by_chance: Score | None = None  # were each row given any row's prediction
     kind: Kind | None  # None if it suits both
-    is_own: bool = False  # the user's function
+    is_own: bool = False  # its score is by the user's function, or by a scorer
+    scorer: Any = None  # as scikit-learn calls one
+    negation_of: Metric | None = None
+    objection: Callable[[Target], str | None] = lambda target: None  # what it needs that the target lacks
+    no_value: str = ""  # why it may have none
+    no_interval: str = ""  # why it never has one
     takes_many_classes: bool = True
-    needs: Literal["predictions", "scores", "probabilities"] = "predictions"
+    needs: Literal["predictions", "scores", "probabilities", "decisions"] = "predictions"
     bounds: tuple[float, float] = (0.0, 1.0)
     binary_bounds: tuple[float, float] | None = None  # if two classes have others
     better: Literal[1, 0, -1] = 1  # whether higher or lower is; 0 if that is not known, or neither is
@@ -52,7 +57,9 @@ class Metric:
 
     def suited_to(self, target: Target) -> Self:
         if target.positive is not None and self.binary_bounds:
-            return replace(self, bounds=self.binary_bounds)
+            return replace(
+                self, bounds=self.binary_bounds, negation_of=self.negation_of and self.negation_of.suited_to(target)
+            )
         return self if len(target.classes) or self.is_own else replace(self, needs="predictions")
 
     @property
@@ -65,7 +72,7 @@ class Metric:
 class RowMetric(Metric):
     parts: Parts
     combine: Combine
-    of_calls: bool = False  # is a share of the rows that the model calls positive
+    of_calls: Literal["positive", "negative"] | None = None  # is a share of the rows that the model calls that
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ def own_metric(name: str, function: Any) -> Metric:
         signature = inspect.signature(function)
         signature.bind(None, None)
     except TypeError, ValueError:
-        raise InputError(f"The metric {name} must be a function of (y_true, y_pred).") from None
+        raise InputError(f"The metric {name} must be a scorer, or a function of (y_true, y_pred).") from None
     # scikit-learn's metrics call it y_proba, y_score or y_pred.
     second = [*signature.parameters, ""][1].lower()
     needs: Any = "probabilities" if "prob" in second else "scores" if "score" in second else "predictions"
@@ -45,16 +45,24 @@ def own_metric(name: str, function: Any) -> Metric:
 
 def try_out(name: str, metric: Metric, target: Target) -> None:
     """A function that fails on perfect predictions would waste every fit."""
-    rows = np.union1d(np.arange(min(len(target.truth), 1000)), np.unique(target.strata, return_index=True)[1])
     try:
-        with np.errstate(all="ignore"):
-            metric.score(target.perfect(rows), target)
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            metric.score(target.perfect(trial_rows(target)), target)
     except ZeroDivisionError:
         return  # perfect predictions leave no errors to divide by
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"The metric {name} fails on this target ({one_line(error, 200)}).") from error
+        if metric.negation_of is not None:
+            return  # a Poisson deviance is not defined for a perfect prediction of 0
+        is_after_more = metric.scorer is not None and isinstance(error, AttributeError | TypeError)
+        rule = " A scorer gets the held-out predictions, and neither X nor the model itself." * is_after_more
+        raise InputError(f"The metric {name} fails on this target ({one_line(error, 200)}).{rule}") from error
+
+
+def trial_rows(target: Target) -> np.ndarray:
+    """A few, of every class."""
+    return np.union1d(np.arange(min(len(target.truth), 1000)), np.unique(target.strata, return_index=True)[1])
 
 
 def guarded(name: str, metric: Metric, errors: dict[str, str]) -> Metric:

@@ -35,6 +35,22 @@ def absolute_error(held: Predictions, target: Target) -> np.ndarray:
     return np.abs(held.predicted - target.truth[held.rows])
 
 
+def relative_error(held: Predictions, target: Target) -> np.ndarray:
+    return absolute_error(held, target) / _size(held, target)
+
+
+def pinball(held: Predictions, target: Target) -> np.ndarray:
+    return _tilted(absolute_error(held, target), target.truth[held.rows] - held.predicted, target)
+
+
+def poisson_deviance(held: Predictions, target: Target) -> np.ndarray:
+    return _deviance(target.truth[held.rows], held.predicted, _log(held.predicted))
+
+
+def cost(held: Predictions, target: Target) -> np.ndarray:
+    return (1 - correct(held, target)) * _cost_of_error(held, target)
+
+
 def correct_by_chance(held: Predictions, target: Target) -> np.ndarray:
     return _mean(votes(held, target), held, target)[target.truth[held.rows]]
 
@@ -63,6 +79,46 @@ def absolute_error_by_chance(held: Predictions, target: Target) -> np.ndarray:
     share_below, sum_below = np.append(0, shares.cumsum()), np.append(0, (shares * predicted).cumsum())
     below = np.searchsorted(predicted, truth)
     return truth * (2 * share_below[below] - 1) + sum_below[-1] - 2 * sum_below[below]
+
+
+def relative_error_by_chance(held: Predictions, target: Target) -> np.ndarray:
+    return absolute_error_by_chance(held, target) / _size(held, target)
+
+
+def pinball_by_chance(held: Predictions, target: Target) -> np.ndarray:
+    shortfall = target.truth[held.rows] - _mean(held.predicted, held, target)
+    return _tilted(absolute_error_by_chance(held, target), shortfall, target)
+
+
+def poisson_deviance_by_chance(held: Predictions, target: Target) -> np.ndarray:
+    means = (_mean(values, held, target) for values in (held.predicted, _log(held.predicted)))
+    return _deviance(target.truth[held.rows], *means)
+
+
+def cost_by_chance(held: Predictions, target: Target) -> np.ndarray:
+    return (1 - correct_by_chance(held, target)) * _cost_of_error(held, target)
+
+
+def _size(held: Predictions, target: Target) -> np.ndarray:
+    return np.abs(target.truth[held.rows]).clip(np.finfo(float).eps)
+
+
+def _tilted(distance: np.ndarray, shortfall: np.ndarray, target: Target) -> np.ndarray:
+    return distance / 2 + ((target.quantile or 0.5) - 0.5) * shortfall
+
+
+def _log(values: np.ndarray) -> np.ndarray:
+    return np.log(values, out=np.full(len(values), np.nan), where=values > 0)
+
+
+def _deviance(truth: np.ndarray, mean: np.ndarray, log_mean: np.ndarray) -> np.ndarray:
+    log_truth = _log(np.where(truth == 0, 1.0, truth))
+    return 2 * (truth * (log_truth - log_mean) - truth + mean)
+
+
+def _cost_of_error(held: Predictions, target: Target) -> np.ndarray:
+    of_alarm, of_miss = target.costs or (1.0, 1.0)
+    return np.where(target.truth[held.rows] == target.positive, of_miss, of_alarm)
 
 
 def _probabilities(held: Predictions) -> np.ndarray:

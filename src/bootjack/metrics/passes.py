@@ -84,7 +84,7 @@ def average_precision(tests: list[Predictions], target: Target) -> tuple[float, 
     rows = np.concatenate([held.rows for held in tests])
     values, effects = [], np.zeros(len(rows))
     for position in target.ranked_classes:
-        scores = _of_all([held.scores(position) for held in tests])
+        scores = _of_all([held.ranking(position) for held in tests])
         value, by_row = precision_by_row(target.truth[rows] == position, scores, target.weights_of(rows))
         values.append(value)
         effects += by_row

@@ -9,6 +9,9 @@ from bootjack.targets.target import Target
 
 def blended(metric: Metric, out_of_bag: float, own: Predictions, target: Target) -> tuple[float, float, float]:
     """The apparent, .632 and .632+ values. `own` are the full-data model's predictions of its own rows."""
+    if metric.negation_of is not None:
+        apparent, plain, plus = blended(metric.negation_of, -out_of_bag, own, target)
+        return -apparent, -plain, -plus
     apparent, chance = metric.score(own, target), metric.by_chance(own, target) if metric.by_chance else np.nan
     # The formulas are for a loss that is a mean over rows: the square of RMSE, and minus a score.
     power, sign = metric.power, -1 if metric.better == 1 else 1

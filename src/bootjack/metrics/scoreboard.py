@@ -63,11 +63,15 @@ class Scoreboard:
             self.certain_calls += int(np.count_nonzero(np.bincount(np.nonzero(held.probabilities == 0)[0])))
         if self.pairs is not None:
             groups = None if self._apart is None else self._apart[held.rows]
-            pairs = np.array([pairs_by_row(truth == k, held.scores(k), weights, groups) for k in target.ranked_classes])
+            pairs = np.array(
+                [pairs_by_row(truth == k, held.ranking(k), weights, groups) for k in target.ranked_classes]
+            )
             self.pairs[:, :, held.rows] += pairs
             self.pairs_by_set.append(pairs.sum(axis=2))
         for name, metric in self.metrics.items():
-            if isinstance(metric, RowMetric):
+            if metric.is_own:
+                self.scores[name].append(metric.score(held, target))
+            elif isinstance(metric, RowMetric):
                 self.scores[name].append(combined(metric.combine, parts[metric.parts], held.rows, target).value)
             elif metric.pooling == "pairs" and self.pairs is not None and self._apart is None:  # to save a sort
                 right, total = self.pairs_by_set[-1].T

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
 from bootjack.errors import InputError, unknown
+from bootjack.models.lightgbm import is_lightgbm
 from bootjack.models.parts import grids_of, is_sampler, is_xgboost, params_of, parts_of, steps_of, wrapped_by
 
 
@@ -19,6 +20,7 @@ class Columns:
     names: list[Any]
     is_category: np.ndarray
     sources: np.ndarray  # for each prepared column, the position of the one that it came from
+    is_text: np.ndarray | bool = False
 
     def position(self, column: Any) -> int:
         if isinstance(column, str):
@@ -93,8 +95,16 @@ _FOLLOWERS: frozendict[str, Callable[[Any, Columns], Any]] = frozendict(
 )
 
 
+def feeds_lightgbm(estimator: Any) -> bool:
+    """Whether only LightGBM learns from the table, with no step before it."""
+    inner = wrapped_by(estimator)
+    return all(map(feeds_lightgbm, inner)) if inner else is_lightgbm(estimator)
+
+
 def native_categories(estimator: Any, columns: Columns) -> np.ndarray:
     """Which columns the model treats as categories itself, and so is to get as codes rather than one-hot."""
+    if feeds_lightgbm(estimator):
+        return columns.is_category | columns.is_text
     learners = [part for part in _given_our_columns(estimator) if not wrapped_by(part)]
     is_rescaled = any(isinstance(part, OneToOneFeatureMixin) for part in parts_of(estimator))
     masks = [_categories_of(part, columns) for part in learners]
@@ -106,6 +116,8 @@ def follow_columns(estimator: Any, columns: Columns) -> None:
 
     `columns.is_category` marks those that were kept as codes.
     """
+    if feeds_lightgbm(estimator):
+        return  # its columns stay where they are
     reached, is_encoded = list(_given_our_columns(estimator)), np.bincount(columns.sources) > 1
     has_moved = not np.array_equal(columns.sources, np.arange(len(columns.names)))
     for part in parts_of(estimator):

@@ -18,7 +18,7 @@ from packaging.requirements import Requirement
 from bootjack.digest import digest
 
 # A version names the code of these. Any other package may be the user's, rebuilt under the same version.
-_RELEASED = {"numpy": "numpy", "pandas": "pandas", "scipy": "scipy", "sklearn": "scikit-learn", "xgboost": "xgboost"}
+_RELEASED = {name: name for name in ("lightgbm", "numpy", "pandas", "scipy", "xgboost")} | {"sklearn": "scikit-learn"}
 _ALWAYS_USED = ["numpy", "pandas", "scipy", "sklearn"]
 
 

@@ -8,7 +8,9 @@ import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError, counted, listing
+from bootjack.models.lightgbm import is_lightgbm
 from bootjack.notes import Note
+from bootjack.options import option
 from bootjack.tables.cells import MISSING_MARKERS
 from bootjack.tables.names import alike_names
 
@@ -30,7 +32,7 @@ def by_position(model: Any, table: pd.DataFrame, label: str) -> tuple[Any, list[
     if count != table.shape[1]:
         raise InputError(
             f"{label} was fitted on {counted(count, 'column')} with no names, and the table has {table.shape[1]} "
-            f"({listing(table.columns)}); --drop those that it was not fitted on."
+            f"({listing(table.columns)}); name in {option('drop')} those that it was not fitted on."
         )
     message = f"The model was fitted without column names, so it got these in order: {listing(table.columns, 30)}."
     return table.to_numpy(), [Note(code="columns-by-position", message=message)]
@@ -66,6 +68,11 @@ def _trimmed(label: Any) -> Any:
 
 def _native_categories(model: Any) -> dict[str, list[Any]]:
     """By column, for a booster that takes pandas' categories."""
+    if is_lightgbm(model) and (known := model.booster_.pandas_categorical):
+        positions = model.booster_.params.get("categorical_column") or model.booster_.params["categorical_feature"]
+        return (
+            dict(zip(model.feature_names_in_[positions], known, strict=False)) if len(positions) == len(known) else {}
+        )
     if not hasattr(model, "get_booster") or "c" not in ((booster := model.get_booster()).feature_types or []):
         return {}
     stored = booster.get_categories(export_to_arrow=True).to_arrow()

@@ -2,7 +2,8 @@
 
 import copy
 import sys
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,15 @@ import pandas as pd
 import sklearn
 
 from bootjack.errors import InputError
+from bootjack.models.column_parameters import feeds_lightgbm
+from bootjack.models.fit_params import FitParams
 from bootjack.models.inner_validation import fit_by_units, validating_parts
+from bootjack.models.lightgbm import accepted_names
 from bootjack.models.objectives import check_precision
 from bootjack.models.outputs import constant_predictions, held_out_predictions, offers
 from bootjack.models.parts import (
     input_tags,
+    is_booster,
     is_forest,
     is_xgboost,
     library_of,
@@ -26,7 +31,7 @@ from bootjack.models.parts import (
 from bootjack.models.preparation import NumericTable, prepares_itself, take_rows, takes_gaps
 from bootjack.models.resolve import Model
 from bootjack.models.weights import check_takes_weights, fit_weighted
-from bootjack.resampling.resample import Resample, Whole
+from bootjack.resampling.resample import Resample, Split, Whole
 from bootjack.targets.predictions import Predictions
 from bootjack.targets.target import Target
 lazy from bootjack.models.lean_xgboost import lean_twin
@@ -51,13 +56,20 @@ class Fitter:
         use_one_thread(self.estimator)
         self.offers = offers(self.estimator, target)
         self._template = self.estimator, unseeded_parts(self.estimator)
-        self._lean = lean_twin(self.estimator) if library_of(self.estimator) == "xgboost" else None
+        self._fit_params = FitParams.of(model.fit_params, len(target.truth))
+        is_plain = library_of(self.estimator) == "xgboost" and not model.fit_params
+        self._lean = lean_twin(self.estimator) if is_plain else None
+        # LightGBM refuses some names of columns, with an error that does not tell that from any other.
+        names = list(getattr(X, "columns", []))
+        self._prepares = bool(self._named) or (feeds_lightgbm(self.estimator) and accepted_names(names) != names)
 
         parts = list(parts_of(self.estimator))
         # A resample of unequal groups can have more rows than the table.
-        settable, unreachable = validating_parts(self.estimator, sys.maxsize)
+        settable, unreachable = validating_parts(self.estimator, sys.maxsize, model.fit_params)
         self._validates = bool(settable)
-        self._has_own_code = any(library_of(part) not in ("sklearn", "xgboost", "imblearn") for part in parts)
+        self._has_own_code = any(
+            library_of(part) not in ("sklearn", "xgboost", "lightgbm", "imblearn") for part in parts
+        )
         self._has_fixed_parameters = all(library_of(part) == "sklearn" for part in parts) and not settable + unreachable
         self._has_xgboost = any(map(is_xgboost, parts))
         self._is_pairwise = input_tags(self.estimator).pairwise
@@ -67,6 +79,10 @@ class Fitter:
             check_precision(target)
         if target.weights is not None:
             check_takes_weights(self.estimator)
+            if any(name.endswith("sample_weight") for name in self._fit_params.by_row):
+                raise InputError(
+                    "Give either weights, for the fits and the metrics, or sample_weight, for the fits alone."
+                )
         if self._named:
             rows = np.arange(min(len(target.truth), 1000))
             self._numeric.prepared(rows, rows[:1], False, False, copy.deepcopy(self.estimator))  # to refuse it now
@@ -79,36 +95,39 @@ class Fitter:
     @property
     def suits_threads(self) -> bool:
         """Whether fits release the GIL, and run no Python code that could draw from the global generators."""
-        values = [value if isinstance(value, list | tuple) else [value] for value in params_of(self.estimator).values()]
+        given = [*params_of(self.estimator).values(), *self._fit_params.others.values()]
+        values = [value if isinstance(value, list | tuple) else [value] for value in given]
         if any(callable(item) or hasattr(item, "after_iteration") for items in values for item in items):
             return False
         if is_forest(self.estimator):
             return len(self._target.truth) >= _FOREST_THREAD_ROWS
-        return library_of(self.estimator) == "xgboost"
+        return library_of(self.estimator) in ("xgboost", "lightgbm")
 
     def __call__(self, resample: Resample | Whole, seed: int) -> Predictions:
-        return self.fit_predict(*resample.split(), seed)
+        return self.fit_predict(*resample.split(), seed, as_given=isinstance(resample, Split))
 
-    def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int) -> Predictions:
-        if self._times is not None:  # for a model that validates on its last rows
+    def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int, as_given: bool = False) -> Predictions:
+        """`as_given` keeps the order of the rows, and a booster's default seed, as cross_validate does."""
+        if self._times is not None and not as_given:  # for a model that validates on its last rows
             train = train[np.argsort(self._times[train], kind="stable")]
         if len(present := np.flatnonzero(self._target.class_sizes(train))) == 1:
             return constant_predictions(self.offers, self._target, test, int(present[0]))
+        fit = partial(self._fit_and_predict, train, test, present, seed, as_given)
         with sklearn.config_context(**self._config):
             try:
-                held = self._fit_and_predict(train, test, present, seed, bool(self._named), self._has_xgboost)
+                held = fit(self._prepares, self._has_xgboost)
             except (TypeError, ValueError) as refusal:
-                held = self._once_more(train, test, present, seed, refusal)
+                held = self._once_more(fit, present, refusal)
         if self._has_fixed_parameters:  # so one check of them is enough
             self._config = self._config | {"skip_parameter_validation": True}
         return held
 
     def _once_more(
-        self, train: np.ndarray, test: np.ndarray, present: np.ndarray, seed: int, refusal: Exception
+        self, fit: Callable[[bool, bool], Predictions], present: np.ndarray, refusal: Exception
     ) -> Predictions:
         """With the table prepared, if it has what a model may refuse. Should that fail too, the first error stands."""
         try:
-            steps = [] if self._named or prepares_itself(self.estimator) else self._preparation()
+            steps = [] if self._prepares or prepares_itself(self.estimator) else self._preparation()
         except InputError:
             steps = []
         # XGBoost, which the user's code may hide, takes no labels but 0, 1, 2..., and not every name of a column.
@@ -119,7 +138,7 @@ class Fitter:
             raise refusal
         try:
             numbered = self._has_xgboost or hides_xgboost
-            held = self._fit_and_predict(train, test, present, seed, bool(steps) or is_bare, numbered)
+            held = fit(bool(steps) or is_bare, numbered)
         except InputError:
             raise
         except Exception:
@@ -130,10 +149,18 @@ class Fitter:
     def _preparation(self) -> list[str]:
         X = self._X
         has_text = not all(dtype.kind in "biuf" for dtype in (X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]))
-        return ["encode"] * has_text + ["impute"] * (self._numeric.has_gaps and not takes_gaps(self.estimator))
+        encoding = "categorise" if feeds_lightgbm(self.estimator) else "encode"
+        return [encoding] * has_text + ["impute"] * (self._numeric.has_gaps and not takes_gaps(self.estimator))
 
     def _fit_and_predict(
-        self, train: np.ndarray, test: np.ndarray, present: np.ndarray, seed: int, prepare: bool, numbered: bool
+        self,
+        train: np.ndarray,
+        test: np.ndarray,
+        present: np.ndarray,
+        seed: int,
+        as_given: bool,
+        prepare: bool,
+        numbered: bool,
     ) -> Predictions:
         """`numbered` shows the model the classes that are present as 0, 1, 2..."""
         X = self._numeric.numbers if prepare else self._X
@@ -145,7 +172,8 @@ class Fitter:
         else:
             estimator, unseeded = copy.deepcopy(self._template)
         for offset, part in enumerate(unseeded):
-            part.random_state = seed + offset
+            if not (as_given and (is_lean or is_booster(part))):
+                part.random_state = seed + offset
 
         if prepare:
             impute = self._named.needs_imputing if self._named else not takes_gaps(self.estimator)
@@ -159,8 +187,11 @@ class Fitter:
         if numbered and len(present):
             labels, y = np.arange(len(present)), np.searchsorted(present, self._target.truth[train])
         weights = None if self._target.weights is None else self._target.weights[train]
+        more = self._fit_params.of_rows(train)
         if self._validates:
-            fit_by_units(estimator, seen, y, weights, train if self._groups is None else self._groups[train], seed)
+            fit_by_units(
+                estimator, seen, y, weights, train if self._groups is None else self._groups[train], seed, more
+            )
         else:
-            fit_weighted(estimator, seen, y, weights)
+            fit_weighted(estimator, seen, y, weights, **more.keywords())
         return held_out_predictions(estimator, self.offers, unseen, test, self._target, present, labels)

@@ -17,7 +17,7 @@ from bootjack.models.resolve import Model
 
 # Our own code is known by these, so that a release empties users' caches only if it must.
 # tests/store/test_fit_version.py fails until the right one is raised.
-FIT_VERSION = 1  # for anything that changes a stored fit: preparation, inner validation, seeding, members, halves
+FIT_VERSION = 2  # for anything that changes a stored fit: preparation, inner validation, seeding, members, halves
 RESAMPLES_VERSION = 1  # for a method that draws other rows from the same seed
 
 _DISPLAY_SETTINGS = {"display", "print_changed_only"}
@@ -78,7 +78,7 @@ def identify(model: Model, estimator: Any) -> Identity:
     code = LoadedCode()
     uncacheable = None
     try:
-        code.add_tangled((estimator, model.named and tuple(model.named), settings))
+        code.add_tangled((estimator, model.named and tuple(model.named), settings, dict(model.fit_params)))
     except Exception as error:
         uncacheable = f"holds something that cannot be compared between runs ({one_line(error, 100)})"
     for name in (definition.__qualname__ for definition in code.definitions):

@@ -1,6 +1,7 @@
 """Keeping an estimator's own validation honest: copies of a row, and rows of a group, stay on one side."""
 
 import inspect
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
@@ -13,7 +14,9 @@ from sklearn.model_selection import PredefinedSplit, StratifiedShuffleSplit, che
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from bootjack.models.parts import is_sampler, is_search, is_xgboost, parts_of, steps_of, wrapped_by
+from bootjack.models.fit_params import NONE, FitParams, validation_sets
+from bootjack.models.lightgbm import is_lightgbm, stops_early
+from bootjack.models.parts import is_booster, is_sampler, is_search, is_xgboost, parts_of, steps_of, wrapped_by
 from bootjack.models.preparation import take_rows
 from bootjack.models.weights import asks_for_weights, fit_weighted
 
@@ -21,26 +24,30 @@ _BOOSTERS = (HistGradientBoostingClassifier, HistGradientBoostingRegressor)
 _VALIDATION_SHARE = 0.1
 
 
-def validating_parts(estimator: Any, rows: int) -> tuple[list[Any], list[Any]]:
+def validating_parts(
+    estimator: Any, rows: int, fit_params: Mapping[str, Any] = frozendict()
+) -> tuple[list[Any], list[Any]]:
     """The parts that split their training rows: those whose split we can set, and those out of reach."""
     steps = steps_of(estimator)
     settable = [step for step in steps if _takes_splits(step)]
-    if _stops_early(last := steps[-1], rows) and (is_xgboost(last) or isinstance(last, _BOOSTERS)):
+    if _stops_early(last := steps[-1], rows, fit_params) and (is_booster(last) or isinstance(last, _BOOSTERS)):
         settable.append(last)
-    every = (part for part in parts_of(estimator) if _has_folds(part) or _stops_early(part, rows))
+    every = (part for part in parts_of(estimator) if _has_folds(part) or _stops_early(part, rows, fit_params))
     return settable, [part for part in every if not any(part is other for other in settable)]
 
 
-def fit_by_units(estimator: Any, X: Any, y: np.ndarray, weights: Any, units: np.ndarray, seed: int) -> None:
+def fit_by_units(
+    estimator: Any, X: Any, y: np.ndarray, weights: Any, units: np.ndarray, seed: int, more: FitParams = NONE
+) -> None:
     """Fits the estimator, whose own validation keeps together the rows that have the same label in `units`."""
     *earlier, last = steps = steps_of(estimator)
     has_ties = len(np.unique(units)) < len(units)
-    # XGBoost has no split of its own, so it is given one even where none could leak.
-    stops = _stops_early(last, len(y)) and (is_xgboost(last) or (has_ties and isinstance(last, _BOOSTERS)))
+    # XGBoost and LightGBM have no split of their own, so they are given one even where none could leak.
+    stops = _stops_early(last, len(y), more.others) and (is_booster(last) or (has_ties and isinstance(last, _BOOSTERS)))
     if not stops and not any(map(is_sampler, earlier)):
         for step in steps:
             _set_splits(step, X, y, units, has_ties, seed)
-        fit_weighted(estimator, X, y, weights)
+        fit_weighted(estimator, X, y, weights, **more.keywords())
         return
 
     if stops:
@@ -49,14 +56,17 @@ def fit_by_units(estimator: Any, X: Any, y: np.ndarray, weights: Any, units: np.
         kept, aside = np.flatnonzero(~is_aside), np.flatnonzero(is_aside)
         X, X_aside, y, y_aside, units = take_rows(X, kept), take_rows(X, aside), y[kept], y[aside], units[kept]
         weights, weights_aside = (None, None) if weights is None else (weights[kept], weights[aside])
+        more = more.of_rows(kept)
     for step in earlier:
         if is_sampler(step):
-            before, (X, y) = X, step.fit_resample(X, y)
+            before, (X, y) = X, step.fit_resample(X, y, **more.for_step(step, estimator))
             units = _units_after(step, before, X, units)
             continue
         _set_splits(step, X, y, units, has_ties, seed)
         is_weighted = weights is not None and asks_for_weights(step)
-        X = step.fit_transform(X, y, **({"sample_weight": weights} if is_weighted else {}))
+        X = step.fit_transform(
+            X, y, **({"sample_weight": weights} if is_weighted else {}), **more.for_step(step, estimator)
+        )
         if stops:
             X_aside = step.transform(X_aside)
     checks: dict[str, Any] = {}
@@ -64,10 +74,16 @@ def fit_by_units(estimator: Any, X: Any, y: np.ndarray, weights: Any, units: np.
         _set_splits(last, X, y, units, has_ties, seed)
     elif is_xgboost(last):
         checks = {"eval_set": [(X_aside, y_aside)], "sample_weight_eval_set": [weights_aside], "verbose": False}
+    elif is_lightgbm(last):
+        checks = {
+            "eval_X": X_aside,
+            "eval_y": y_aside,
+            "eval_sample_weight": None if weights is None else [weights_aside],
+        }
     else:
         checks = {"X_val": X_aside, "y_val": y_aside, "sample_weight_val": weights_aside}
         last.set_params(early_stopping=True)  # auto would judge by the rows that are left
-    fit_weighted(last, X, y, weights, **checks)
+    fit_weighted(last, X, y, weights, **checks | more.for_step(last, estimator))
 
 
 def _has_folds(part: Any) -> bool:
@@ -86,7 +102,23 @@ def _takes_splits(part: Any) -> bool:
     return hasattr(part.cv, "get_n_splits") or (isinstance(part.cv, Integral | float | None) and _has_sklearns_cv(part))
 
 
-def _stops_early(part: Any, rows: int) -> bool:
+def watched_rows(X: Any, fit_params: Mapping[str, Any], estimator: Any) -> int:
+    """How many rows of X are in a validation set of the user's, by which the model stops early."""
+    if not (tables := validation_sets(fit_params)) or X.ndim != 2:
+        return 0
+    others = {name: value for name, value in fit_params.items() if not validation_sets({name: value})}
+    if not any(_stops_early(part, X.shape[0], others) for part in parts_of(estimator)):
+        return 0
+    watched = set(_contents(tables[-1]))  # the last is the one that counts
+    return sum(content in watched for content in _contents(X))
+
+
+def _stops_early(part: Any, rows: int, fit_params: Mapping[str, Any]) -> bool:
+    """By a split of its training rows."""
+    if validation_sets(fit_params):
+        return False
+    if is_lightgbm(part):
+        return stops_early(part, fit_params)
     if is_xgboost(part):
         return bool(part.early_stopping_rounds)
     if isinstance(part, _BOOSTERS):

@@ -1,7 +1,10 @@
 """The models that can be asked for by name."""
 
 import pkgutil
+from importlib.util import find_spec
 from typing import Any, NamedTuple
+
+from bootjack.errors import InputError
 
 
 class NamedModel(NamedTuple):
@@ -14,6 +17,7 @@ class NamedModel(NamedTuple):
 
 NAMED = {
     "xgboost": NamedModel("xgboost", "XGBClassifier", "XGBRegressor"),
+    "lightgbm": NamedModel("lightgbm", "LGBMClassifier", "LGBMRegressor"),
     "random-forest": NamedModel("sklearn.ensemble", "RandomForestClassifier", "RandomForestRegressor"),
     "extra-trees": NamedModel("sklearn.ensemble", "ExtraTreesClassifier", "ExtraTreesRegressor"),
     "hist-gradient-boosting": NamedModel(
@@ -28,6 +32,8 @@ NAMED = {
 
 def named_estimator(name: str, kind: str) -> Any:
     named = NAMED[name]
+    if find_spec(library := named.module.partition(".")[0]) is None:
+        raise InputError(f"The model {name} needs its library; install it with pip install {library}.")
     estimator = pkgutil.resolve_name(f"{named.module}:{getattr(named, kind)}")()
     if (name, kind) == ("linear", "classification"):
         estimator.set_params(max_iter=1000)  # the default of 100 often stops short

@@ -1,6 +1,6 @@
 """A fitted model's output, checked and put in the terms of the whole table."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from bootjack.targets.target import Target
 
 
 def offers(estimator: Any, target: Target) -> set[str]:
-    """Which of predictions, scores and probabilities all the estimator's fits will give."""
+    """Which of predictions, scores, probabilities and decisions all the estimator's fits will give."""
     return target.outputs(set.intersection(*map(fitted_methods, forms_once_fitted(estimator))))
 
 
@@ -48,7 +48,8 @@ def held_out_predictions(
 ) -> Predictions:
     """The model was shown the classes at the positions `present`, under the names `labels`."""
     if not len(present):
-        return Predictions(rows, _numbers(_output(fitted, "predict", X), len(rows), "predict"))
+        said = _output(fitted, "predict", X)
+        return Predictions(rows, _numbers(said, len(rows), "predict"), is_single=_is_single(said))
 
     def positions(values: Any) -> np.ndarray:
         values = np.ravel(values)
@@ -58,25 +59,26 @@ def held_out_predictions(
         return present[found]
 
     columns = positions(getattr(fitted, "classes_", labels))
-    probabilities = decision = None
+    probabilities = decision = said = None
     if "probabilities" in available:
-        given = np.asarray(_output(fitted, "predict_proba", X), dtype=float)
+        given = np.asarray(said := _output(fitted, "predict_proba", X), dtype=float)
         if given.shape != (len(rows), len(columns)):
             raise ValueError("predict_proba must give a row for each row and a column for each class")
         if not (given.min() >= 0 and np.abs(given.sum(axis=1) - 1).max() < 1e-3):
             raise ValueError("predict_proba gave values that are not probabilities")
         probabilities = np.zeros((len(rows), len(target.classes)))
         probabilities[:, columns] = given
-    elif "scores" in available:
-        decision = _numbers(fitted.decision_function(X), len(rows), "decision_function")
-        decision = decision if columns[1] == 1 else -decision
+    if "decisions" in available:
+        is_needed = probabilities is None and target.positive is not None
+        with nullcontext() if is_needed else suppress(Exception):  # only a scorer will then miss them
+            decision = _decisions(fitted.decision_function(X), len(rows), columns, len(target.classes))
     if probabilities is not None and _predicts_likeliest(fitted):
         predicted = probabilities.argmax(axis=1)
     else:
         predicted = positions(fitted.predict(X))
         if len(predicted) != len(rows):
             raise ValueError("predict must give one class for each row")
-    return Predictions(rows, predicted, probabilities, decision)
+    return Predictions(rows, predicted, probabilities, decision, is_single=_is_single(said))
 
 
 def constant_predictions(available: set[str], target: Target, rows: np.ndarray, position: int) -> Predictions:
@@ -85,8 +87,8 @@ def constant_predictions(available: set[str], target: Target, rows: np.ndarray, 
     if "probabilities" in available:
         probabilities = np.zeros((len(rows), len(target.classes)))
         probabilities[:, position] = 1
-    elif "scores" in available:
-        decision = np.zeros(len(rows))
+    if "decisions" in available:
+        decision = _decisions(np.zeros(len(rows)), len(rows), np.arange(2), len(target.classes))
     return Predictions(rows, np.full(len(rows), position), probabilities, decision, {"one-class": []})
 
 
@@ -105,6 +107,23 @@ def _predicts_likeliest(fitted: Any) -> bool:
     if library_of(fitted) == "xgboost":
         return fitted.objective in {"binary:logistic", "multi:softprob"}
     return is_forest(fitted) or type(fitted) is LogisticRegression or getattr(fitted, "predicts_likeliest", False)
+
+
+def _decisions(output: Any, rows: int, columns: np.ndarray, classes: int) -> np.ndarray:
+    """A class that the model never saw comes below all others."""
+    if len(columns) == 2:
+        second = _numbers(output, rows, "decision_function")
+        if classes == 2:
+            return second if columns[1] == 1 else -second
+        output = np.column_stack([-second, second])
+    given = _numbers(output, rows * len(columns), "decision_function").reshape(rows, -1)
+    decisions = np.full((rows, classes), given.min() - 1)
+    decisions[:, columns] = given
+    return decisions
+
+
+def _is_single(output: Any) -> bool:
+    return getattr(output, "dtype", None) == np.float32
 
 
 def _numbers(output: Any, rows: int, method: str) -> np.ndarray:

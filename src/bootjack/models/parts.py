@@ -9,6 +9,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, get_tags
 
+from bootjack.models.lightgbm import given_as, is_lightgbm, settle
+
 FORESTS = (RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor)
 # Whatever these are, an ensemble predicts the mean of what its members make of the same array.
 _PLAIN_PARAMETERS = frozenset(
@@ -102,6 +104,9 @@ def is_search(part: Any) -> bool:
 def use_one_thread(estimator: Any) -> None:
     """Fits run side by side instead, and a threaded forest would sum its trees in varying order."""
     for part in parts_of(estimator):
+        if is_lightgbm(part):
+            settle(part)
+            continue
         for name in {"n_jobs", "nthread"} & params_of(part).keys():
             # None already means one in scikit-learn, where some estimators warn about any other value.
             is_sklearns = any(
@@ -115,6 +120,15 @@ def unseeded_parts(estimator: Any) -> list[Any]:
     unseeded = {
         id(part): part
         for part in parts_of(estimator)
-        if getattr(part, "random_state", 0) is None and not (is_xgboost(part) and "seed" in part.get_params())
+        if getattr(part, "random_state", 0) is None and not _is_seeded_by_alias(part)
     }
     return list(unseeded.values())
+
+
+def is_booster(part: Any) -> bool:
+    """Whether it is XGBoost's or LightGBM's. To these, a random_state of None is one fixed seed."""
+    return is_xgboost(part) or is_lightgbm(part)
+
+
+def _is_seeded_by_alias(part: Any) -> bool:
+    return bool(given_as(part, "seed")) if is_lightgbm(part) else is_xgboost(part) and "seed" in part.get_params()

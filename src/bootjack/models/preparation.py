@@ -15,7 +15,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from bootjack.errors import InputError
-from bootjack.models.column_parameters import Columns, follow_columns, native_categories
+from bootjack.models.column_parameters import Columns, feeds_lightgbm, follow_columns, native_categories
+from bootjack.models.lightgbm import accepted_names
 from bootjack.models.parts import input_tags, library_of, parts_of, steps_of, wrapped_by
 from bootjack.tables.cells import refuse_nested
 
@@ -44,10 +45,11 @@ class NumericTable:
             return cls(X, np.empty((X.shape[0], 0)), bool(np.isnan(X.data).any()), Columns([*order], order < 0, order))
         frame = pd.DataFrame(X, copy=False).infer_objects()
         is_typed = np.array([by_type and isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes])
-        given = Columns(list(frame.columns), is_typed, np.arange(frame.shape[1]))
+        is_text = feeds_lightgbm(estimator) and np.array([_is_text(_as_number(own, False)) for _, own in frame.items()])
+        given = Columns(list(frame.columns), is_typed, np.arange(frame.shape[1]), is_text)
         native = native_categories(estimator, given)
         columns = [_as_number(column, is_native) for (_, column), is_native in zip(frame.items(), native, strict=True)]
-        is_text = np.array([not types.is_numeric_dtype(column) for column in columns])
+        is_text = np.array([*map(_is_text, columns)])
         text = [pd.factorize(column.astype("str"), sort=True)[0] for column in compress(columns, is_text)]
         numeric = list(compress(columns, ~is_text))
         if set(frame.dtypes.map(str)) in ({"float32"}, {"float64"}):
@@ -89,7 +91,16 @@ class NumericTable:
             unseen = np.hstack([unseen, encoder.transform(self.codes[test])])
             widths += [min(len(categories), MAX_CATEGORIES) for categories in encoder.categories_]
         follow_columns(estimator, replace(self.columns, sources=self.columns.sources.repeat(widths)))
+        if feeds_lightgbm(estimator) and not sparse.issparse(seen):
+            return self._framed(seen), self._framed(unseen)
         return seen, unseen
+
+    def _framed(self, numbers: np.ndarray) -> pd.DataFrame:
+        """LightGBM knows a category by its type."""
+        frame = pd.DataFrame(numbers, copy=False)
+        for at in np.flatnonzero(self.columns.is_category):
+            frame[at] = pd.Categorical(frame[at], np.arange(np.nanmax(self.numbers[:, at], initial=0) + 1))
+        return frame.set_axis(accepted_names(self.columns.names), axis=1)
 
 
 def takes_gaps(estimator: Any) -> bool:
@@ -121,6 +132,10 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     if isinstance(X, pd.DataFrame | pd.Series) or (isinstance(X, np.ndarray) and X.flags.c_contiguous):
         return X.take(rows, axis=0)  # twice as quick as indexing
     return X[rows]
+
+
+def _is_text(column: pd.Series) -> bool:
+    return not types.is_numeric_dtype(column)
 
 
 def _as_number(column: pd.Series, as_codes: bool) -> pd.Series:

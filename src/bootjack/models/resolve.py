@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sklearn.base import clone, is_classifier
@@ -12,10 +12,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from bootjack.errors import InputError, one_line, redacted, safe_cause, unknown
+from bootjack.models.fit_params import takes_at_fit
+from bootjack.models.lightgbm import SPELLINGS, is_lightgbm, usual_name
 from bootjack.models.named import NAMED, NamedModel, named_estimator
 from bootjack.models.objectives import kind_of_objective
 from bootjack.models.outputs import forms_once_fitted
 from bootjack.models.parts import changed_params, is_xgboost, library_of, parts_of
+from bootjack.options import option
 from bootjack.studies.importing import import_object, is_import_path
 
 # XGBoost's wrappers accept any keyword. These are the documented ones that their signatures omit.
@@ -31,6 +34,7 @@ class Model:
     estimator: Any  # unfitted, and our own copy
     named: NamedModel | None = None
     factory: Any = None  # the user's class or function that made it
+    fit_params: Mapping[str, Any] = frozendict()
 
     @property
     def kind(self) -> str | None:
@@ -62,7 +66,7 @@ def takes_plain_numbers(model: Model | None) -> bool:
 
 
 def named_model(name: str, kind: str, params: Mapping[str, Any]) -> Model:
-    return Model(_configured(named_estimator(name, kind), params), NAMED[name])
+    return replace(_configured(named_estimator(name, kind), params), named=NAMED[name])
 
 
 def own_model(source: Any, params: Mapping[str, Any], folders: Sequence[str], refit: bool) -> Model:
@@ -93,9 +97,9 @@ def own_model(source: Any, params: Mapping[str, Any], folders: Sequence[str], re
     if not refit and any(map(_has_learnt, parts_of(source), parts_of(estimator), strict=False)):
         raise InputError(
             f"The model {label} is already fitted, and bootjack would discard that fit and train copies of it anew; "
-            "pass --refit if that is meant."
+            f"use {option('refit')} if that is meant."
         )
-    model = Model(_configured(estimator, params), factory=factory)
+    model = replace(_configured(estimator, params), factory=factory)
     for part in filter(is_xgboost, parts_of(model.estimator)):
         if kind_of_objective({"objective": part.objective}) == "regression" and is_classifier(part):
             raise InputError(f"The objective {part.objective} predicts numbers; give it to an XGBRegressor.")
@@ -111,15 +115,20 @@ def _has_learnt(part: Any, fresh: Any) -> bool:
     return any(name.endswith("_") or not isinstance(value, bool | int | str) for name, value in gained.items())
 
 
-def _configured(estimator: Any, params: Mapping[str, Any]) -> Any:
-    if not params:
-        return estimator
-    known = estimator.get_params(deep=True)
-    boosters = {"": estimator} | {f"{name}__": part for name, part in known.items()}
-    native = [
-        prefix + name for prefix, part in boosters.items() if is_xgboost(part) for name in _XGBOOST_NATIVE.split()
-    ]
-    for name in params:
-        if name not in known and name not in native:
-            raise unknown(f"{type(estimator).__name__} parameter", name, known)
-    return estimator.set_params(**params)
+def _configured(estimator: Any, params: Mapping[str, Any]) -> Model:
+    """A name that the estimator lacks and its `fit` has is for that, as in cross_validate."""
+    known = estimator.get_params(deep=True) if params else {}
+    settings, fit_params = {}, {}
+    for name, value in params.items():
+        path, joint, own = name.rpartition("__")
+        part = known.get(path) if joint else estimator
+        if name in known or (is_xgboost(part) and own in _XGBOOST_NATIVE.split()):
+            settings[name] = value
+        elif takes_at_fit(estimator, name):
+            fit_params[name] = value
+        elif is_lightgbm(part) and own in SPELLINGS:
+            settings[path + joint + usual_name(part, own)] = value
+        else:
+            native = [path + joint + alias for alias in SPELLINGS] if is_lightgbm(part) else []
+            raise unknown(f"{type(estimator).__name__} parameter", name, [*known, *native])
+    return Model(estimator.set_params(**settings) if settings else estimator, fit_params=fit_params)

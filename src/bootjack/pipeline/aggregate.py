@@ -9,7 +9,11 @@ from bootjack.notes import Note
 from bootjack.pipeline.job import Job, Ledger
 from bootjack.store.records import ErrorGroup, FitCounts
 
-_PREPARATIONS = frozendict(encode="text was one-hot encoded", impute="missing numbers took the median")
+_PREPARATIONS = frozendict(
+    encode="text was one-hot encoded",
+    categorise="text was taken as categories",
+    impute="missing numbers took the median",
+)
 
 
 def aggregate(job: Job, model: str, ledger: Ledger) -> Job:
@@ -30,7 +34,12 @@ def _error_groups(ledger: Ledger) -> list[ErrorGroup]:
         if entry.error is not None:
             by_message[entry.error].append(entry)
     groups = [
-        ErrorGroup(message=text, count=sum(e.fits for e in failed), resamples=[e.resample for e in failed])
+        ErrorGroup(
+            message=text,
+            count=sum(e.fits for e in failed),
+            resamples=[e.resample for e in failed],
+            traceback=failed[0].traceback,
+        )
         for text, failed in by_message.items()
     ]
     return sorted(groups, key=lambda group: -group.count)

@@ -1,8 +1,7 @@
 """The checked data, model and metrics that a run is planned from."""
 
 import re
-import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +18,7 @@ from bootjack.notes import Note
 from bootjack.resampling.groups import number_groups
 from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
-from bootjack.studies.study import GENERATED_TARGET, BaseStudy, Generator, OneModelStudy
+from bootjack.studies.study import BASELINE, GENERATED_TARGET, BaseStudy, Generator, OneModelStudy
 from bootjack.tables.checks.columns import choose_features
 from bootjack.tables.checks.duplicates import groups_with_copies
 from bootjack.tables.checks.features import refuse_huge_numbers, refuse_only_free_text
@@ -43,6 +42,8 @@ class Inputs:
     metrics: dict[str, Metric]
     notes: list[Note]
     snapshot: str | None = None
+    lines: str | None = None
+    earlier_metrics: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,26 @@ class Source:
     features: list[str] | None = None  # chosen from the table unless given
     snapshot: str | None = None
     classes: list[Any] | None = None  # if they are known from an earlier run
+    earlier_metrics: Sequence[str] = ()  # the defaults of such a run
+    lines: pd.DataFrame | None = None  # where each row stands in the source
+    kept_lines: str | None = None
 
     def kept_in(self, store: Store) -> Source:
         if self.snapshot is not None:
             return self
         snapshot, table = keep_snapshot(store, self.table)
-        return replace(self, table=table, snapshot=snapshot)
+        lines = None if self.lines is None else keep_snapshot(store, self.lines.reset_index(drop=True))[0]
+        return replace(self, table=table, snapshot=snapshot, kept_lines=lines)
 
     def inputs(self) -> Inputs:
         inputs = study_inputs(self.study, self.table, self.features)
-        return replace(inputs, notes=self.notes + inputs.notes, snapshot=self.snapshot)
+        return replace(
+            inputs,
+            notes=self.notes + inputs.notes,
+            snapshot=self.snapshot,
+            lines=self.kept_lines,
+            earlier_metrics=self.earlier_metrics,
+        )
 
 
 def read_source(study: BaseStudy) -> Source:
@@ -74,7 +85,8 @@ def read_source(study: BaseStudy) -> Source:
 
 def with_usable_rows(source: Source) -> Source:
     table, notes = usable_rows(source.table, source.study)
-    return replace(source, table=table, notes=source.notes + notes)
+    lines = None if source.lines is None else source.lines[source.table[source.study.target].notna().to_numpy()]
+    return replace(source, table=table, notes=source.notes + notes, lines=lines)
 
 
 def read_all_rows(study: BaseStudy, may_lack_target: bool = False) -> Source:
@@ -83,12 +95,15 @@ def read_all_rows(study: BaseStudy, may_lack_target: bool = False) -> Source:
     if isinstance(study.data, Generator):
         task = study.task or study.data.generator.removeprefix("make_")
         study = study.model_copy(update={"target": study.target or GENERATED_TARGET, "task": task})
-    table, notes, written = read_table(study.data, study)
+    table, notes, written, lines = read_table(study.data, study)
+    lines = pd.DataFrame({"row": np.arange(1, len(table) + 1)}) if lines is None else lines
     if may_lack_target and re.search(r"[^-\d]", name := study.target or "") and not alike_names([name], [*table]):
         table = table.assign(**{name: np.nan})
     study = with_exact_names(study, table)
-    table, more = latest_rows(table, study)
-    return Source(study, table, notes + more, written)
+    kept, more = latest_rows(table, study)
+    if kept is not None:
+        table, lines = table[kept].reset_index(drop=True), lines[kept]
+    return Source(study, table, notes + more, written, lines=lines)
 
 
 def study_inputs(study: OneModelStudy, table: pd.DataFrame, features: list[str] | None) -> Inputs:
@@ -100,19 +115,14 @@ def study_inputs(study: OneModelStudy, table: pd.DataFrame, features: list[str] 
     roles = {role: table[name] for role, name in study.roles().items()}
     inputs = checked_inputs(study, as_features(table[features]), table[study.target], roles, model, metrics)
     if is_new:
-        check_subjects(
-            inputs.study,
-            inputs.dataset,
-            table.drop(columns=[study.target, *study.roles().values()]),
-            lambda name: f"pass --group {shlex.quote(name)}, or --no-group if the rows are independent",
-        )
+        check_subjects(inputs.study, inputs.dataset, table.drop(columns=[study.target, *study.roles().values()]))
     return replace(inputs, notes=notes + inputs.notes)
 
 
-def check_subjects(study: BaseStudy, dataset: Dataset, columns: pd.DataFrame, advice: Callable[[str], str]) -> None:
+def check_subjects(study: BaseStudy, dataset: Dataset, columns: pd.DataFrame) -> None:
     """With a time column, the later rows of a known subject are what is to be predicted."""
     if not study.no_group and not study.roles().keys() & {"group", "time"}:
-        refuse_repeated_subjects(columns, dataset.X, pd.Series(dataset.target.truth), advice)
+        refuse_repeated_subjects(columns, dataset.X, pd.Series(dataset.target.truth))
 
 
 def given_model(source: Any, study: OneModelStudy) -> Model | None:
@@ -145,14 +155,22 @@ def checked_inputs(
         dataset = replace(dataset, groups=groups)
     study = study.model_copy(update={"duplicates": "together" if copies else "apart"})
     notes += [*copies, *warning_signs(dataset)]
-    model = model or named_model(study.model, target.kind, study.params)
+    model = model or named_model(study.model, target.kind, study.params or _baseline_params(study))
     return Inputs(study, dataset, model, metrics, notes)
+
+
+def _baseline_params(study: Any) -> dict[str, Any]:
+    """Against a model of a quantile, the mean would be too easy to beat."""
+    is_aimed = study.model == BASELINE and study.metrics[:1] == ["pinball"]
+    return {"strategy": "quantile", "quantile": getattr(study, "quantile", None) or 0.5} if is_aimed else {}
 
 
 def checked_dataset(X: Any, target: Target, roles: Mapping[str, Any], target_name: str) -> Dataset:
     if len(target.truth) != X.shape[0]:
         raise InputError(f"X has {X.shape[0]:,} rows, but y has {len(target.truth):,}.")
     checks: dict[str, Any] = {"group": number_groups, "weight": checked_weights, "time": time_order}
-    checked = {role: checks[role](values, X.shape[0]) for role, values in roles.items()}
+    checked = {role: checks[role](values, X.shape[0]) for role, values in roles.items() if role in checks}
+    labels = {role: pd.Series(roles[role]).reset_index(drop=True) for role in ("group", "cv") if role in roles}
     refuse_huge_numbers(pd.DataFrame({target_name: target.truth, "weight": checked.get("weight")}, copy=False))
-    return Dataset(X, replace(target, weights=checked.get("weight")), checked.get("group"), *checked.get("time", ()))
+    times, moments = checked.get("time", (None, None))
+    return Dataset(X, replace(target, weights=checked.get("weight")), checked.get("group"), times, moments, labels)

@@ -1,6 +1,7 @@
 """Stage 1: a new job from a study, or a stored one from its snapshot."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -42,7 +43,8 @@ def stored_inputs(store: Store, earlier: RunManifest, overrides: dict[str, Any])
         )
     changes = overrides | {"params": from_yaml(earlier.params_yaml), "refresh": False, "refit": True}
     study = build_study(type(earlier.study), earlier.study.model_dump() | changes)
-    return study_inputs(study, stored_table(store, str(earlier.snapshot), study), earlier.summary.features)
+    inputs = study_inputs(study, stored_table(store, str(earlier.snapshot), study), earlier.summary.features)
+    return replace(inputs, lines=earlier.lines)
 
 
 def stored_table(store: Store, snapshot: str, study: BaseStudy) -> pd.DataFrame:

@@ -9,10 +9,10 @@ import numpy as np
 
 from bootjack import __version__
 from bootjack.digest import digest
-from bootjack.errors import listing
+from bootjack.errors import counted, listing
 from bootjack.methods.method import Method
 from bootjack.models.identity import DATA, RESAMPLES_VERSION, Identity, changes_between, identify
-from bootjack.models.inner_validation import validating_parts
+from bootjack.models.inner_validation import validating_parts, watched_rows
 from bootjack.notes import Note
 from bootjack.pipeline.inputs import Inputs
 from bootjack.pipeline.job import Run
@@ -20,6 +20,7 @@ from bootjack.store.fits import fits_folder
 from bootjack.store.records import RunManifest
 from bootjack.store.runs import new_run_id
 from bootjack.store.store import Store
+from bootjack.studies.study import OBJECTS
 from bootjack.studies.yaml_text import to_yaml
 from bootjack.tables.dataset import Dataset, fingerprint
 
@@ -31,9 +32,16 @@ def new_manifest[M: RunManifest](
     study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
     identity = identify(inputs.model, estimator)
     parts, notes = identity.parts | also, inputs.notes + _inner_validation(inputs, method)
+    if watched := watched_rows(dataset.X, inputs.model.fit_params, inputs.model.estimator):
+        message = f"The model stops early by {counted(watched, 'row')} that it is also scored on, which flatters it; "
+        notes.append(Note(code="validation-leak", message=f"{message}with no validation set, it is given a fair one."))
     if store.location is not None:
         # Groups reach a fit only through its own validation.
-        groups = dataset.groups if validating_parts(inputs.model.estimator, sys.maxsize)[0] else None
+        groups = (
+            dataset.groups
+            if validating_parts(inputs.model.estimator, sys.maxsize, inputs.model.fit_params)[0]
+            else None
+        )
         parts[DATA] = fingerprint(dataset.X, target.values, target.task, target.weights, groups, dataset.times)
         if identity.uncacheable:
             message = f"The model {identity.uncacheable}, so stored fits cannot be trusted and all are made again."
@@ -46,6 +54,7 @@ def new_manifest[M: RunManifest](
         study=study.model_copy(update={"task": target.kind, "store": store.location}),
         params_yaml=to_yaml(study.params),
         snapshot=inputs.snapshot,
+        lines=inputs.lines,
         resamples=resamples_path(method, study.seed, dataset.rows),
         fits=fits_folder(store, digest(sorted(parts.items())), fresh=study.refresh or bool(identity.uncacheable)),
         identity=parts,
@@ -71,6 +80,7 @@ def new_setup(study: Any, dataset: Dataset, method: Method, notes: list[Note], c
         "method": method.name,
         "resamples": method.count,
         "gap": method.gap,
+        "data": None if study.data == OBJECTS else str(study.data),
         "level": study.level,
         "seed": study.seed,
         "notes": notes,
@@ -79,7 +89,7 @@ def new_setup(study: Any, dataset: Dataset, method: Method, notes: list[Note], c
 
 def resamples_path(method: Method, seed: int, rows: int, chances: np.ndarray | None = None) -> str:
     """`chances` are each row's in a draw, unless all are equal."""
-    name = method.name if chances is None else f"{method.name}-{digest(chances)[:16]}"
+    name = method.key if chances is None else f"{method.key}-{digest(chances)[:16]}"
     name += f"-{digest(method.folds, method.strata)}" * (method.folds is not None or method.strata is not None)
     name += f"-{digest(method.gap, method.moments)}" if method.gap else ""
     drawn = digest(RESAMPLES_VERSION, np.__version__, name, method.count, seed, rows, method.groups, method.times)
@@ -89,7 +99,9 @@ def resamples_path(method: Method, seed: int, rows: int, chances: np.ndarray | N
 def resume[R: Run](run: R, earlier: RunManifest) -> R:
     """The earlier run itself if its fits still stand. If not, a run linked to it: fits are never mixed."""
     # If it never reached its end, a fit may be why.
-    run = replace(run, isolate=not earlier.summary.fits.planned).with_manifest(snapshot=earlier.snapshot)
+    run = replace(run, isolate=not earlier.summary.fits.planned).with_manifest(
+        snapshot=earlier.snapshot, lines=earlier.lines
+    )
     changed = [change.name for change in changes_between(earlier.identity, run.manifest.identity)]
     if not changed and not any(note.code == "not-cached" for note in run.manifest.notes):
         return replace(run, manifest=earlier.model_copy(update={"study": run.manifest.study}))
@@ -101,12 +113,12 @@ def resume[R: Run](run: R, earlier: RunManifest) -> R:
 
 
 def _inner_validation(inputs: Inputs, method: Method) -> list[Note]:
-    if not method.repeats_rows and method.groups is None:
+    if not method.may_repeat_rows and method.groups is None:
         return []
     together = "copies of a row" if method.groups is None else "rows of a group"
     settable, unreachable = (
         listing(dict.fromkeys(type(part).__name__ for part in parts))
-        for parts in validating_parts(inputs.model.estimator, inputs.dataset.rows)
+        for parts in validating_parts(inputs.model.estimator, inputs.dataset.rows, inputs.model.fit_params)
     )
     notes = {
         "inner-validation": settable and f"The own validation of {settable} was made to keep {together} on one side.",

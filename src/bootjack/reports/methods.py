@@ -8,7 +8,7 @@ from bootjack.store.runs import manifests_of
 from bootjack.store.store import Store
 from bootjack.studies.commands import command_named
 
-_NAMED_LIBRARIES = ("Python", "scikit-learn", "xgboost", "numpy", "pandas", "scipy")
+_NAMED_LIBRARIES = ("Python", "scikit-learn", "xgboost", "lightgbm", "numpy", "pandas", "scipy")
 _ROLES = frozendict(weight="Fits and metrics were weighted by", time="Rows were ordered by")
 
 
@@ -34,6 +34,6 @@ def opening_sentences(manifest: Manifest, members: Mapping[str, RunManifest], ve
     yield f"We {verb} {listing(models, 50)} on {data}, predicting {summary.target} ({summary.outcome}), using {scheme}."
     yield from (note.message for note in summary.notes if note.code in ("missing-target", "never-held-out"))
     kept = [f"rows with the same {study.group}"] * bool(study.group)
-    if kept := kept + ["duplicate rows"] * (study.duplicates == "together"):
+    if summary.keeps_groups_whole and (kept := kept + ["duplicate rows"] * (study.duplicates == "together")):
         yield f"The {summary.groups:,} groups were of {' and of '.join(kept)}, which were never split."
     yield from (f"{_ROLES[role]} {column}." for role, column in study.roles().items() if role in _ROLES)

@@ -15,7 +15,16 @@ lazy from bootjack.reports.drawing import Plot, Table, as_data_uri, exhibits_of
 lazy from bootjack.reports.methods import methods_paragraph
 
 # These change how far the answer can be trusted, so they come straight after it.
-_URGENT = {"target-leak", "incomplete", "stopped-early", "id-column-kept", "class-numbers", "columns-by-position"}
+_URGENT = {
+    "target-leak",
+    "incomplete",
+    "stopped-early",
+    "id-column-kept",
+    "class-numbers",
+    "columns-by-position",
+    "splits-leak",
+    "validation-leak",
+}
 TEMPLATES = Environment(
     loader=PackageLoader("bootjack.reports", ""),
     autoescape=True,
@@ -28,7 +37,7 @@ TEMPLATES = Environment(
 
 def write_report(store: Store, manifest: Manifest, file: str | None) -> str:
     """To `file`, or else into the store. Returns the place."""
-    return write_page(store, _report_page(store, manifest), run_path(manifest.summary.run, "report.html"), file)
+    return write_page(store, report_page(store, manifest, file), run_path(manifest.summary.run, "report.html"), file)
 
 
 def write_page(store: Store, page: str, path: str, file: str | None) -> str:
@@ -40,7 +49,7 @@ def write_page(store: Store, page: str, path: str, file: str | None) -> str:
     return file
 
 
-def _report_page(store: Store, manifest: Manifest) -> str:
+def report_page(store: Store, manifest: Manifest, file: str | None = None) -> str:
     summary, exhibits = manifest.summary, exhibits_of(store, manifest)
     return render(
         "report.html",
@@ -50,6 +59,7 @@ def _report_page(store: Store, manifest: Manifest) -> str:
         urgent=[note for note in summary.notes if note.code in _URGENT],
         plots=[(plot, as_data_uri(plot)) for plot in exhibits if isinstance(plot, Plot)],
         tables=[table for table in exhibits if isinstance(table, Table)],
+        files=summary.sources() | summary.files() | {"Report": file, "Store": store.location},
         methods=methods_paragraph(store, manifest),
     )
 
@@ -60,6 +70,7 @@ def render(template: str, summary: Summary, **more: Any) -> str:
         summary=summary,
         answer=answer,
         setup=" ".join(summary.setup_lines()),
+        data=summary.data and Path(summary.data).name,
         blocks=[block for block in result_blocks(summary) if block != answer],
         failures=failure_lines(summary),
         ending=run_sentence(summary),

@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 lazy from matplotlib.figure import Figure
 
 from bootjack.errors import InputError, unknown
 from bootjack.notes import Note
 from bootjack.reports.account import plain_report
-from bootjack.store.records import FitCounts, Manifest
+from bootjack.store.records import FitCounts, Manifest, Subgroup
 from bootjack.store.store import Store
 from bootjack.studies.anchoring import check_report_file
 lazy from bootjack.reports.drawing import Plot, as_figure, exhibits_of
@@ -23,6 +24,11 @@ class Result:
         self.status: str = summary.status
         self.fits: FitCounts = summary.fits
         self.notes: list[Note] = summary.notes
+
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        """Where one centre is left out at a time: each one's metrics."""
+        return pd.DataFrame(map(dict, self._manifest.summary.subgroups), columns=list(Subgroup.model_fields))
 
     def plot(self, kind: str | None = None) -> Figure:
         """The report's plots on one matplotlib figure, or those of one kind, such as "roc"."""

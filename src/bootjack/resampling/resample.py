@@ -39,6 +39,28 @@ class Resample:
 
 
 @dataclass(frozen=True)
+class Split(Resample):
+    """One that the user gave. Its rows are fitted in the order given, whatever their times."""
+
+    order: np.ndarray  # of the training rows; empty if that is the table's
+
+    @classmethod
+    def of(cls, train: np.ndarray, test: np.ndarray, rows: int) -> Split:
+        counts = np.bincount(train, minlength=rows)
+        counts[counts == 0] = UNUSED
+        counts[test] = 0
+        plain, is_in_order = Resample.from_counts(counts), (train[1:] >= train[:-1]).all()
+        order = train[:0] if is_in_order else train
+        return cls(rows, test.astype(np.int32), plain.repeated, plain.unused, order.astype(np.int32))
+
+    def split(self) -> tuple[np.ndarray, np.ndarray]:
+        return (self.order.astype(np.intp), self.held_out.astype(np.intp)) if len(self.order) else super().split()
+
+    def fingerprint(self) -> str:
+        return digest(super().fingerprint(), self.order)
+
+
+@dataclass(frozen=True)
 class Whole:
     """Every row both trained on and tested, which gives the apparent score."""
 

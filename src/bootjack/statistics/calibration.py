@@ -6,6 +6,8 @@ lazy from scipy.special import expit, logit
 
 _LEAST_CHANCE, _MOST_STEPS = 1e-6, 40  # a probability of 0 has no logit
 
+_EDGES = (0.02, 0.05, *(tenth / 10 for tenth in range(1, 10)))
+
 type Estimate = tuple[float, np.ndarray]
 
 
@@ -50,6 +52,20 @@ def linear_intercept(outcome: np.ndarray, said: np.ndarray, weights: np.ndarray)
         return _undefined(said)
     intercept = float(np.average(outcome - said, weights=weights))
     return intercept, weights * (outcome - said - intercept) / weights.sum()
+
+
+def calibration_curve(came_true: np.ndarray, said: np.ndarray, weights: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """(5, bins): the mean probability, the share that came true, its standard error, the units, and the weight.
+
+    Bins are tenths, with the lowest split again, since that is where a rare class has nearly all its rows.
+    """
+    bins, found = np.searchsorted(_EDGES, said, side="right"), []
+    for own in (np.flatnonzero(bins == k) for k in np.unique(bins[weights > 0])):
+        shares, unit = weights[own] / weights[own].sum(), np.unique_inverse(units[own])[1]
+        share = shares @ came_true[own]
+        added, sizes = np.bincount(unit, shares * (came_true[own] - share)), np.bincount(unit, shares)
+        found.append([shares @ said[own], share, np.linalg.norm(added), 1 / (sizes @ sizes), weights[own].sum()])
+    return np.array(found).T
 
 
 def _logit(said: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_BAND_CELLS = 10_000_000
+
 
 def roc_auc(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
     hits, false_alarms, _ = _tallies(is_positive, scores, weights)
@@ -16,12 +18,25 @@ def roc_curve(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) 
     return false_alarms / false_alarms[-1], hits / hits[-1]
 
 
-def calibration_curve(came_true: np.ndarray, said: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(3, bins): the mean probability, the share that came true, and the weight. Empty tenths are left out."""
-    bins = np.minimum(said * 10, 9).astype(int)
-    sums = np.array([np.bincount(bins, weights * values) for values in (said, came_true, 1)])
-    sums = sums[:, sums[2] > 0]
-    return np.vstack([sums[:2] / sums[2], sums[2]])
+def roc_band(
+    is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray, units: np.ndarray, at: np.ndarray, level: float
+) -> np.ndarray:
+    """(2, points): where the true positive rate lies at each of these false positive rates, by redrawing the units."""
+    place, generator, curves = np.unique_inverse(-scores)[1], np.random.default_rng(0), []
+    sides, count = [weights * is_positive, weights * ~is_positive], int(units.max()) + 1
+    for _ in range(min(400, max(100, _BAND_CELLS // len(scores)))):
+        drawn = generator.standard_exponential(count)[units]  # the Bayesian bootstrap, which never loses a class
+        hits, false_alarms = (np.bincount(place + 1, side * drawn).cumsum() for side in sides)
+        curves.append(np.interp(at, false_alarms / false_alarms[-1], hits / hits[-1]))
+    return np.quantile(curves, [(1 - level) / 2, (1 + level) / 2], axis=0)
+
+
+def precision_recall_curve(
+    is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Recall and precision at each distinct score. Both outcomes must occur."""
+    hits, false_alarms, _ = _tallies(is_positive, scores, weights)
+    return hits[1:] / hits[-1], _precisions(hits, false_alarms)[1]
 
 
 def precision_by_row(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -38,6 +38,7 @@ class StoredFits:
         self._store, self._folder, self._classes = store, folder, classes
         self._labels = pa.array(classes) if len(classes) else None
         self._probability_columns = [f"probability_{label}" for label in classes]
+        self._decision_columns = [f"decision_{label}" for label in classes]
 
     def write(self, name: str, k: int, held: Predictions) -> None:
         columns = {
@@ -47,9 +48,12 @@ class StoredFits:
         }
         if held.probabilities is not None:
             columns.update(zip(self._probability_columns, held.probabilities.T, strict=True))
-        if held.decision is not None:
+        if held.decision is not None and held.decision.ndim == 1:
             columns["decision"] = held.decision
-        table = with_checksum(pa.table(columns), {"bootjack": json.dumps({"name": name, "remarks": held.remarks})})
+        elif held.decision is not None:
+            columns.update(zip(self._decision_columns, held.decision.T, strict=True))
+        about = {"name": name, "remarks": held.remarks, "is_single": held.is_single}
+        table = with_checksum(pa.table(columns), {"bootjack": json.dumps(about)})
         self._store.write_table(f"{self._folder}/{name}", table, use_dictionary=["resample"], write_statistics=False)
 
     def read(self, name: str) -> Predictions:
@@ -63,10 +67,12 @@ class StoredFits:
             columns = {name: table[name].to_numpy() for name in table.column_names}
         predicted = columns["prediction"]
         probabilities = [columns[name] for name in self._probability_columns if name in columns]
+        decisions = [columns[name] for name in self._decision_columns if name in columns]
         return Predictions(
             rows=columns["row"],
             predicted=predicted if self._labels is None else np.searchsorted(self._classes, predicted),
             probabilities=np.column_stack(probabilities) if probabilities else None,
-            decision=columns.get("decision"),
+            decision=np.column_stack(decisions) if decisions else columns.get("decision"),
             remarks=about["remarks"],
+            is_single=about.get("is_single", False),
         )

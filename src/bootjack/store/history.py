@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from bootjack.options import set_reference
 from bootjack.store.records import Manifest, Summary
 from bootjack.store.runs import RUN_ID, all_manifests, manifests_of, read_manifest, run_ids
 from bootjack.store.store import DamagedError, Store
@@ -27,7 +28,7 @@ Row = dict[str, Any]
 
 class LostReferenceError(DamagedError):
     def __str__(self) -> str:
-        return f"The reference run {self.args[0]} has a missing or damaged file; start anew with --set-reference."
+        return f"The reference run {self.args[0]} has a missing or damaged file; start anew with {set_reference()}."
 
 
 def write_night(store: Store, summary: Summary) -> pa.Table:
@@ -99,5 +100,5 @@ def _night(store: Store, study: str, name: str) -> pa.Table:
                 return write_night(store, manifest.summary)
         raise DamagedError(
             f"{store.location}/{path} is damaged, and its run is gone; delete the file, "
-            "and use --set-reference if that night was the reference."
+            f"and use {set_reference()} if that night was the reference."
         ) from error

@@ -152,4 +152,6 @@ def _needs(kept: list[Manifest], sizes: dict[str, int], busy: bool) -> Callable[
 def _artefacts(manifest: Manifest) -> Iterator[str]:
     yield f"runs/{manifest.summary.run}"
     if isinstance(manifest, RunManifest):
-        yield from filter(None, [manifest.snapshot, manifest.new_snapshot, manifest.resamples, manifest.fits])
+        yield from filter(
+            None, [manifest.snapshot, manifest.new_snapshot, manifest.lines, manifest.resamples, manifest.fits]
+        )

@@ -54,12 +54,14 @@ class InfluentialRow(BaseModel, frozen=True):
     metric: str
     effect: float  # what the row adds to the estimate
     share: float  # of the estimate's variance
+    place: str | None = None  # in the source, as in "line 17"
 
 
 class ErrorGroup(BaseModel, frozen=True):
     message: str
     count: int
     resamples: list[int]
+    traceback: str | None = None  # of the first
 
 
 class Subgroup(BaseModel, frozen=True):
@@ -90,6 +92,7 @@ class Setup(BaseModel, frozen=True):
     level: float
     seed: int
     gap: str | None = None
+    data: str | None = None  # None for Python objects
 
     @property
     def unit(self) -> str:
@@ -156,6 +159,13 @@ class Summary(Setup, frozen=True):
         """What in a complete run should stop a release or wake someone."""
         return [self.night.sentence()] if self.night and self.night.alarm else []
 
+    @property
+    def keeps_groups_whole(self) -> bool:
+        return True
+
+    def sources(self) -> dict[str, str | None]:
+        return {"Data": self.data}
+
     def files(self) -> dict[str, str | None]:
         return {"Report": self.report}
 
@@ -210,6 +220,7 @@ class RunManifest(Manifest, frozen=True):
     rerunnable: bool = True  # False when the model, a metric or X exists only as a Python object
     snapshot: str | None
     new_snapshot: str | None = None
+    lines: str | None = None  # a snapshot of where each row stands in its source
     resamples: str
     fits: str
     identity: dict[str, str]  # what the fits depend on -> its version or digest

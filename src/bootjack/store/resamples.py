@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from bootjack.resampling.resample import Resample
+from bootjack.resampling.resample import Resample, Split
 from bootjack.store.store import Store
 
 _SCHEMA = pa.schema(
@@ -21,22 +21,23 @@ _SCHEMA = pa.schema(
     }
 )
 _POSITIONS_PER_GROUP = 1 << 20
-_LISTS = ["held_out", "repeated", "unused"]
 
 
 def write_resamples(store: Store, path: str, resamples: Iterable[Resample]) -> None:
-    encoding = {f"{name}.list.element": "DELTA_BINARY_PACKED" for name in _LISTS}
-    with store.parquet_writer(path, _SCHEMA, use_dictionary=False, column_encoding=encoding) as writer:
+    first = next(rest := iter(resamples))
+    schema = _SCHEMA.append(pa.field("order", pa.list_(pa.int32()))) if isinstance(first, Split) else _SCHEMA
+    encoding = {f"{name}.list.element": "DELTA_BINARY_PACKED" for name in schema.names[2:]}
+    with store.parquet_writer(path, schema, use_dictionary=False, column_encoding=encoding) as writer:
         waiting, positions = [], 0
-        for k, resample in enumerate(resamples):
-            lists = {name: getattr(resample, name) for name in _LISTS}
+        for k, resample in enumerate(chain([first], rest)):
+            lists = {name: getattr(resample, name) for name in schema.names[2:]}
             waiting.append({"resample": k, "fingerprint": resample.fingerprint(), **lists})
             positions += sum(map(len, lists.values()))
             if positions >= _POSITIONS_PER_GROUP:
-                writer.write_table(pa.Table.from_pylist(waiting, _SCHEMA))
+                writer.write_table(pa.Table.from_pylist(waiting, schema))
                 waiting, positions = [], 0
         if waiting:
-            writer.write_table(pa.Table.from_pylist(waiting, _SCHEMA))
+            writer.write_table(pa.Table.from_pylist(waiting, schema))
 
 
 class StoredResamples:
@@ -72,4 +73,5 @@ class StoredResamples:
                     self._loaded = group, reader.read_row_group(group, use_threads=False)
             table = self._loaded[1]
         at = k - self._starts[group]
-        return Resample(self._rows, *(table[name][at].values.to_numpy() for name in _LISTS))
+        lists = {name: table[name][at].values.to_numpy() for name in table.column_names[2:]}
+        return (Split if "order" in lists else Resample)(self._rows, **lists)

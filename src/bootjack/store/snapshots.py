@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api import types
@@ -52,6 +53,15 @@ def snapshot_columns(store: Store, path: str) -> list[str]:
 def read_columns(store: Store, path: str, names: list[str]) -> pa.Table:
     with store.parquet_reader(path) as reader:
         return reader.read(names)
+
+
+def places_of(store: Store, lines: str | None, rows: np.ndarray) -> list[str]:
+    """As the owner of the table would look for them. Without `lines`, that is by position."""
+    if lines is None:
+        return [f"position {row}" for row in rows]
+    table = store.read_table(lines).take(rows)
+    unit = table.column_names[0]
+    return [f"{own.get('file', '')} {unit} {own[unit]}".strip() for own in table.to_pylist()]
 
 
 def _arrow_holds(column: pd.Series | pd.Index) -> bool:

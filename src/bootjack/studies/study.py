@@ -12,7 +12,10 @@ GeneratorName = Literal["make_classification", "make_regression"]
 
 GENERATED_TARGET = "target"
 BASELINE = "baseline"
-MODEL_NAMES = "xgboost, random-forest, extra-trees, hist-gradient-boosting, linear, baseline, or package.module:Name."
+OBJECTS = "(Python objects)"  # as `data`
+MODEL_NAMES = (
+    "xgboost, random-forest, extra-trees, hist-gradient-boosting, lightgbm, linear, baseline, or package.module:Name."
+)
 _FIRST_KEYS = [
     "data",
     "target",
@@ -105,7 +108,8 @@ class BaseStudy(BaseModel):
     positive: str | None = Field(None, description="The positive class. Default: the last in sorted order.")
     metrics: list[str] = Field(
         default_factory=list,
-        description="Such as accuracy, roc_auc, log_loss, rmse, or package.module:function. Default: by task.",
+        description="Such as accuracy, roc_auc or rmse; any scorer name of scikit-learn; or package.module:function. "
+        "Default: by task.",
     )
     level: float = Field(0.95, gt=0, lt=1, description="The confidence level of intervals.")
     group: str | None = Field(None, description="A column whose rows stay together, such as a patient ID.")

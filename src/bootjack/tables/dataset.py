@@ -23,6 +23,7 @@ class Dataset:
     groups: np.ndarray | None  # each row's group number
     times: np.ndarray | None = None  # each row's place in time
     moments: np.ndarray | None = None  # the date or number at each place
+    labels: Mapping[str, pd.Series] = frozendict()  # each row's group and fold, as they were given
 
     @property
     def rows(self) -> int:
@@ -64,7 +65,11 @@ class Dataset:
             table = pd.DataFrame(np.asarray(self.X).reshape(self.rows, -1), copy=False).add_prefix("x")
         table[target] = self.target.values
         for role, name in roles.items():
-            table[name] = {"group": self.groups, "weight": self.target.weights, "time": self.dates}[role]
+            table[name] = (
+                self.labels[role].array
+                if role in self.labels
+                else {"weight": self.target.weights, "time": self.dates}[role]
+            )
         return table
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from bootjack.errors import InputError, listing, unknown
+from bootjack.options import option
 from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import plain_spelling, refuse_nested
 
@@ -14,7 +15,9 @@ from bootjack.tables.cells import plain_spelling, refuse_nested
 def with_exact_names[S: BaseStudy](study: S, table: pd.DataFrame) -> S:
     """The study, with every column called as the table calls it."""
     if study.target is None:
-        raise InputError(f"Name the column to predict with --target; the table has {listing(table.columns, 16)}.")
+        raise InputError(
+            f"Name the column to predict with {option('target')}; the table has {listing(table.columns, 16)}."
+        )
     names = list(table.columns)
     changes: dict[str, Any] = {
         key: [find_column(name, names) for name in getattr(study, key)] for key in ("drop", "keep")

@@ -7,6 +7,7 @@ from pandas.api import types
 
 from bootjack.errors import InputError, counted, listing
 from bootjack.notes import Note
+from bootjack.options import option
 from bootjack.tables.cells import MISSING_MARKERS, plain_spelling, refuse_nested
 from bootjack.tables.formats import ColumnFormat, TableFormat
 from bootjack.tables.names import alike_names
@@ -30,7 +31,9 @@ def matched(new: pd.DataFrame, pinned: TableFormat, target: str) -> pd.DataFrame
     """The features of the new rows, and their target if they have one, typed as in training."""
     found = alike_names(pinned.columns, list(new.columns))
     if missing := [name for name in pinned.columns if name not in found and name != target]:
-        raise InputError(f"The new table lacks the column {listing(map(repr, missing))}; add it, or --drop it.")
+        raise InputError(
+            f"The new table lacks the column {listing(map(repr, missing))}; add it, or name it in {option('drop')}."
+        )
     typed = {name: _typed_like(new[theirs], pinned.columns[name]) for name, theirs in found.items()}
     return pd.DataFrame(typed, index=new.index)
 

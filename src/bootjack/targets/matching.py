@@ -7,6 +7,7 @@ import numpy as np
 
 from bootjack.errors import InputError, listing
 from bootjack.notes import Note
+from bootjack.options import option
 from bootjack.targets.target import Target
 
 _BOOLEANS = frozendict(true="1", false="0")
@@ -46,5 +47,5 @@ def class_positions(classes: np.ndarray, target: Target, model: str) -> tuple[np
     taken = listing(f"{number} is {labels[at]}" for number, at in enumerate(order))
     rule = "in the labels' sorted order" if target.positive != 0 else "as the positive class is class 1"
     message = f"The model has only numbers for its classes, so {taken}, {rule}."
-    message += " If class 1 was the other, name it with --positive." * (target.positive == 1)
+    message += f" If class 1 was the other, name it with {option('positive')}." * (target.positive == 1)
     return order, [Note(code="class-numbers", message=message)]

@@ -1,6 +1,6 @@
 """The outcome of every row. All that differs between a number, two classes and more is asked of these types."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -20,10 +20,12 @@ class Target:
     classes: np.ndarray  # sorted; empty for a number
     positive: int | None = None  # a position in `classes`, for two classes only
     weights: np.ndarray | None = None
+    quantile: float | None = None  # of a number, if that is predicted in place of its mean
+    costs: tuple[float, float] | None = None  # of a false positive and of a false negative
 
     task: ClassVar[Task] = "regression"
     kind: ClassVar[Kind] = "regression"
-    default_metrics: ClassVar[tuple[str, ...]] = ("rmse", "mae", "r2")
+    usual_metrics: ClassVar[tuple[str, ...]] = ("rmse", "mae", "r2")
     losses: ClassVar[tuple[str, ...]] = ("rmse",)  # the metrics that new rows are scored by
     fitted_value: ClassVar[str] = "mean"
     # Templates of {target}, {classes} and {positive}.
@@ -47,7 +49,7 @@ class Target:
         return np.zeros(0, dtype=int)
 
     def outputs(self, methods: set[str]) -> set[str]:
-        """Which of predictions, scores and probabilities a model with these methods gives."""
+        """Which of predictions, scores, probabilities and decisions a model with these methods gives."""
         return {"predictions", "scores"}
 
     def arguments(self, held: Predictions, output: str) -> tuple[Any, Any]:
@@ -59,9 +61,16 @@ class Target:
 
     def no_skill(self) -> Predictions:
         """The best that can be said of every row alike."""
-        return Predictions(
-            np.arange(len(self.truth)), np.full(len(self.truth), np.average(self.truth, None, self.weights))
-        )
+        if self.quantile is None:
+            best = np.average(self.truth, None, self.weights)
+        else:
+            best = np.quantile(self.truth, self.quantile, weights=self.weights, method="inverted_cdf")
+        return Predictions(np.arange(len(self.truth)), np.full(len(self.truth), best))
+
+    @property
+    def commonest_share(self) -> float:
+        """Of the rows, in one class."""
+        return 0.0
 
     def fitted_values(self, held: Predictions) -> np.ndarray:
         """(rows, outputs): what an ensemble averages."""
@@ -75,7 +84,7 @@ class Target:
 class Multiclass(Target):
     task: ClassVar[Task] = "multiclass"
     kind = "classification"
-    default_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "log_loss")
+    usual_metrics: ClassVar[tuple[str, ...]] = ("accuracy", "log_loss")
     losses, fitted_value = ("error", "log_loss"), "probability"
     description, prediction = "{classes} classes", "probability of the likeliest class"
 
@@ -87,13 +96,19 @@ class Multiclass(Target):
         return np.bincount(self.truth[rows], minlength=len(self.classes))
 
     def outputs(self, methods: set[str]) -> set[str]:
-        return {"predictions", "scores", "probabilities"} if "predict_proba" in methods else {"predictions"}
+        found = {"predictions", "scores", "probabilities"} if "predict_proba" in methods else {"predictions"}
+        return found | ({"decisions"} if "decision_function" in methods else set())
+
+    @property
+    def commonest_share(self) -> float:
+        return float((sizes := np.bincount(self.truth, self.weights)).max() / sizes.sum())
 
     def arguments(self, held: Predictions, output: str) -> tuple[Any, Any]:
         return self.values[held.rows], self.classes[held.predicted] if output == "predictions" else held.probabilities
 
     def perfect(self, rows: np.ndarray) -> Predictions:
-        return Predictions(rows, self.truth[rows], np.eye(len(self.classes))[self.truth[rows]])
+        certain = np.eye(len(self.classes))[self.truth[rows]]
+        return Predictions(rows, self.truth[rows], certain, certain if self.positive is None else certain @ [-1.0, 1.0])
 
     def no_skill(self) -> Predictions:
         rows, sizes = len(self.truth), np.bincount(self.truth, self.weights, len(self.classes))
@@ -104,11 +119,20 @@ class Multiclass(Target):
 
 
 class Binary(Multiclass):
-    task, default_metrics = "binary", ("accuracy", "roc_auc", "log_loss")
+    task, usual_metrics = "binary", ("accuracy", "roc_auc", "log_loss")
     description, prediction = "2 classes; positive is {positive}", "probability of {positive}"
 
     def outputs(self, methods: set[str]) -> set[str]:
         return super().outputs(methods) | ({"scores"} if "decision_function" in methods else set())
+
+    def no_skill(self) -> Predictions:
+        held = super().no_skill()
+        if self.costs is None or held.probabilities is None:
+            return held
+        [positive], (of_alarm, of_miss) = self.ranked_classes, self.costs
+        share = held.probabilities[0, positive]
+        cheaper = positive if share * of_miss > (1 - share) * of_alarm else 1 - positive
+        return replace(held, predicted=np.full(len(held.rows), cheaper))
 
     def arguments(self, held: Predictions, output: str) -> tuple[Any, Any]:
         if output == "predictions":

@@ -18,6 +18,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker, get_worker
 
 from bootjack.errors import InputError, one_line
+from bootjack.options import option
 from bootjack.workers.attempt import Attempt, Request
 from bootjack.workers.processes import Processes
 from bootjack.workers.shared import shared
@@ -89,7 +90,7 @@ class Cluster:
                 self._deadline = now + _WORKERLESS_SECONDS
                 print(f"The Dask cluster has no workers; waiting up to {_WORKERLESS_SECONDS} s.", file=sys.stderr)
             elif now > self._deadline:
-                raise InputError("The Dask cluster still has no workers; start some, or use --dask off.")
+                raise InputError(f"The Dask cluster still has no workers; start some, or use {option('dask', 'off')}.")
 
     def _send(self, worker: str) -> None:
         """A worker that joins late, or comes back after a crash, gets the job the same way."""
@@ -113,7 +114,7 @@ class Cluster:
         except (OSError, CancelledError, ImportError, RuntimeError, ValueError) as error:
             raise InputError(
                 f"Cannot use the Dask cluster at {self._address} ({one_line(error, 200)}); "
-                "its scheduler and workers need bootjack, and --dask off does without it."
+                f"its scheduler and workers need bootjack, and {option('dask', 'off')} does without it."
             ) from error
 
 

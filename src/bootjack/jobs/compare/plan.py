@@ -11,6 +11,7 @@ from bootjack.jobs.compare.differences import Comparison, paired_differences
 from bootjack.jobs.compare.gate import planned_gate
 from bootjack.jobs.compare.study import GatedStudy
 from bootjack.jobs.compare.summary import ComparisonManifest
+from bootjack.jobs.evaluate.aims import aims_of
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.pipeline.inputs import Source
@@ -19,7 +20,7 @@ from bootjack.store.records import Setup
 from bootjack.store.runs import new_run_id
 from bootjack.store.store import Store
 
-_SHARED = ("folds", "stratified", "time_checked", "is_over_time")
+_SHARED = ("folds", "stratified", "time_checked", "is_over_time", "splits", "threshold_rule", "quantile")
 
 
 def load(source: Source, store: Store, keeper: Store) -> Comparison:
@@ -37,8 +38,9 @@ def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Comparison:
 
 
 def with_task_of(runs: Mapping[str, EvaluationRun], study: EvaluationStudy) -> EvaluationStudy:
-    """The first model settles whether the target is a class or a number."""
-    return next((replace(study, task=run.manifest.study.task) for run in runs.values()), study)
+    """The first model settles whether the target is a class or a number, and any quantile."""
+    firsts = (run.manifest.study for run in runs.values())
+    return next((replace(study, task=first.task, quantile=first.quantile) for first in firsts), study)
 
 
 def plan_comparison(
@@ -58,5 +60,6 @@ def plan_comparison(
         created, parent = datetime.now(UTC), None if earlier is None else earlier.summary.run
         setup: Any = first.summary.model_dump(include={*Setup.model_fields, *_SHARED})
         setup |= {"model": ", ".join(runs), "run": new_run_id(created), "runs": ids, "parent": parent, "gate": gate}
+        setup["threshold"] = aims_of(first.manifest.study)["threshold"]
         manifest = kind(created=created, study=first.manifest.study, summary=setup)
     return Comparison(store=first.store, manifest=manifest, members=runs, closing=(paired_differences, *first.closing))

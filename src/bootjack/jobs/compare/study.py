@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from bootjack.errors import InputError, unknown
 from bootjack.jobs.evaluate.study import EvaluationStudy, ResamplingStudy
+from bootjack.options import option
 from bootjack.studies.study import BASELINE, MODEL_NAMES, BaseStudy
 
 
@@ -27,7 +28,9 @@ class GatedStudy(BaseStudy):
 
     def check(self) -> None:
         if self.margin is not None and self.fail_if_worse is None:
-            raise InputError("A margin is for the gate; name the model that must pass it with --fail-if-worse.")
+            raise InputError(
+                f"A margin is for the gate; name the model that must pass it with {option('fail_if_worse')}."
+            )
 
 
 class ComparisonStudy(GatedStudy, ResamplingStudy):

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from bootjack.errors import listing
 from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.jobs.evaluate.summary import EvaluationSummary
 from bootjack.store.records import Manifest, MetricSummary
-from bootjack.wording import Block, interval_text, number
+from bootjack.studies.study import BASELINE
+from bootjack.wording import Block, estimate_text, interval_text, number
 
 
 class Difference(BaseModel, frozen=True):
@@ -47,6 +49,7 @@ class ComparisonSummary(EvaluationSummary, frozen=True):
     models: dict[str, dict[str, MetricSummary]] = {}
     differences: list[Difference] = []
     verdict: str | None = None
+    thresholds: dict[str, float | None] = {}  # each model's, where a rule chose them
     gate: Gate | None = None
 
     def alarms(self) -> list[str]:
@@ -60,28 +63,40 @@ class ComparisonSummary(EvaluationSummary, frozen=True):
 
     def answer(self) -> str:
         """With the difference, if there are two models; among more, no one number is the answer."""
-        if not self.differences or len(self.models) > 3 or (row := self.differences[0]).lower is None:
+        if not self.differences:
             return str(self.verdict)
-        gap = f"{row.a} - {row.b}: {number(row.estimate)}, {self.percent} interval {interval_text(row)}"
-        return f"{str(self.verdict).removesuffix('.')} ({gap})."
+        row = self.differences[0]
+        floor = self.models.get(BASELINE, {}).get(row.metric)
+        scores = [
+            f"{label} {estimate_text(own[row.metric])}"
+            for label, own in self.models.items()
+            if row.metric in own and label != BASELINE
+        ]
+        beside = f" Scores: {listing(scores, 4)}" + (f"; no skill {estimate_text(floor)}." if floor else ".")
+        if len(self.models) > 3 or row.lower is None:
+            return f"{self.verdict}{beside}"
+        gap = f"{row.a} - {row.b}: {estimate_text(row)}, {self.percent} interval {interval_text(row)}"
+        return f"{str(self.verdict).removesuffix('.')} ({gap}).{beside}"
 
     def blocks(self) -> list[Block]:
         if not self.models:
             return []
         title = f"{self.percent} interval"
         own = [
-            [name, label, number(metrics[name].estimate), interval_text(metrics[name])]
+            [name, label, estimate_text(metrics[name]), interval_text(metrics[name])]
             for name in dict.fromkeys(name for metrics in self.models.values() for name in metrics)
             for label, metrics in self.models.items()
             if name in metrics
         ]
-        gaps = [[d.metric, f"{d.a} - {d.b}", number(d.estimate), interval_text(d), d.verdict] for d in self.differences]
+        gaps = [[d.metric, d.verdict, f"{d.a} - {d.b}", estimate_text(d), interval_text(d)] for d in self.differences]
         paired = "Differences are paired on the same rows, and each metric's intervals are widened to hold together."
+        chosen = [f"{number(at)} for {label}" for label, at in self.thresholds.items() if label != BASELINE]
         return [
             [["metric", "model", "estimate", title], *own],
-            [["metric", "difference", "estimate", title, "verdict"], *gaps],
+            [["metric", "verdict", "difference", "estimate", title], *gaps],
             f"Intervals are for {self.interval_for}. {paired}" if self.interval_for else "",
             str(self.verdict),
+            f"The thresholds for new rows: {', '.join(chosen)}." if chosen else "",
             self.gate.message if self.gate else "",
             *self.subgroup_blocks(),
         ]

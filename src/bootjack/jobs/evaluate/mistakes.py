@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bootjack.jobs.evaluate import plots
+from bootjack.jobs.evaluate.class_plots import Band, calibration_plot, precision_recall_plot, roc_plot
 from bootjack.jobs.evaluate.summary import EvaluationSummary
 from bootjack.reports.drawing import Plot, Table
 from bootjack.targets.predictions import Predictions
@@ -39,7 +40,7 @@ class Mistakes:
         means = [self.target.truth[rows], self.predicted[rows] / times, self.losses[rows] / times]
         return dict(zip(["actual", "predicted", "mean error"], ([*map(number, m)] for m in means), strict=True))
 
-    def exhibits(self, pooled: Predictions, summary: EvaluationSummary) -> Iterator[Plot | Table]:
+    def exhibits(self, pooled: Predictions, summary: EvaluationSummary, band: Band | None) -> Iterator[Plot | Table]:
         yield plots.actual_plot(pooled, self.target, summary.target)
 
 
@@ -61,18 +62,27 @@ class ClassMistakes(Mistakes):
             self.wrong_probability[held.rows] += 1 - held.probabilities[np.arange(len(truth)), truth]
 
     def columns(self, rows: np.ndarray) -> dict[str, list[str]]:
-        classes = self.target.classes
-        return {
+        classes, is_repeated = self.target.classes, self.times.max() > 1
+        columns = {
             "actual": list(map(str, self.target.values[rows])),
-            "last " * (len(classes) > 2) + "taken for": list(map(str, classes[self.predicted[rows].astype(int)])),
-            "wrong": [f"{self.losses[row]:.0f} of {self.times[row]:.0f}" for row in rows],
+            "last " * bool(len(classes) > 2 and is_repeated) + "taken for": list(
+                map(str, classes[self.predicted[rows].astype(int)])
+            ),
         }
+        if is_repeated:
+            columns["wrong"] = [f"{self.losses[row]:.0f} of {self.times[row]:.0f}" for row in rows]
+        if self.wrong_probability.any():
+            columns["probability of the actual"] = [
+                f"{1 - p:.1%}" for p in self.wrong_probability[rows] / self.times[rows]
+            ]
+        return columns
 
-    def exhibits(self, pooled: Predictions, summary: EvaluationSummary) -> Iterator[Plot | Table]:
+    def exhibits(self, pooled: Predictions, summary: EvaluationSummary, band: Band | None) -> Iterator[Plot | Table]:
         if "scores" in pooled.outputs and summary.design.has_scores:  # pooling single rows would bias it
-            yield plots.roc_plot(pooled, self.target)
+            curves = [roc_plot(pooled, self.target, band), precision_recall_plot(pooled, self.target)]
+            yield from curves[:: -1 if next(iter(summary.metrics)) == "average_precision" else 1]
         if "probabilities" in pooled.outputs:
-            yield plots.calibration_plot(pooled, self.target)
+            yield calibration_plot(pooled, self.target, band)
         if not summary.has_labels:
             return
         classes, sizes = self.target.classes, self.target.class_sizes(np.arange(len(self.times)))

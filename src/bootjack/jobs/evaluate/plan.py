@@ -8,15 +8,19 @@ import numpy as np
 import pandas as pd
 
 from bootjack.errors import InputError, listing
+from bootjack.jobs.evaluate.aims import aims_of, settled_metrics, with_quantile
+from bootjack.jobs.evaluate.own_splits import with_own_splits
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy
-from bootjack.jobs.evaluate.subgroups import subgroup_rows, subgroups
+from bootjack.jobs.evaluate.subgroups import parts_left_out, subgroup_rows, subgroups
 from bootjack.jobs.evaluate.summary import EvaluationManifest
+from bootjack.methods.batches import BatchMeans
 from bootjack.methods.method import Method
 from bootjack.methods.registry import METHODS, method_named
-from bootjack.metrics.choice import Wanted, checked_metrics, default_metrics, find_metrics
+from bootjack.metrics.choice import Wanted, find_metrics
 from bootjack.models.fitting import Fitter
 from bootjack.notes import Note
+from bootjack.options import option
 from bootjack.pipeline.inputs import Inputs, Source, check_subjects, checked_inputs, given_model
 from bootjack.pipeline.load import held_manifest, stored_inputs
 from bootjack.pipeline.plan import new_manifest, resume
@@ -30,14 +34,13 @@ def load(source: Source, store: Store, keeper: Store) -> EvaluationRun:
     if source.study.by is not None:
         subgroup_rows(source.table[source.study.by])  # too many are refused before any fit
     source = source.kept_in(keeper)
-    inputs = source.inputs()
-    check_time(inputs.study, inputs.dataset, source.table)
-    return _plan(inputs, store)
+    return _plan(source.inputs(), store, source.table)
 
 
 def reopen(store: Store, run: str, overrides: dict[str, Any]) -> EvaluationRun:
     earlier = held_manifest(store, run)
-    return resume(_plan(stored_inputs(store, earlier, overrides | earlier.summary.switches), store), earlier)
+    inputs = stored_inputs(store, earlier, overrides | earlier.summary.switches)
+    return resume(_plan(inputs, store, None, earlier=earlier if earlier.summary.splits else None), earlier)
 
 
 def load_objects(
@@ -48,49 +51,56 @@ def load_objects(
     y: Any,
     roles: Mapping[str, Any],
     wanted: Sequence[Wanted] | Mapping[str, Wanted],
+    cv: Any = None,
+    fit_params: Mapping[str, Any] | None = None,
 ) -> EvaluationRun:
-    """`roles` has the rows' group, weight and time. No column of X is screened out."""
+    """`roles` has the rows' group, weight, time and fold. No column of X is screened out."""
     X, model = as_features(X), given_model(source, study)
     if model is None and isinstance(X, np.ndarray) and X.ndim == 2:
         X = pd.DataFrame(X, copy=False).add_prefix("x")  # as a rerun will read it from the snapshot
     inputs = checked_inputs(study, X, y, roles, model, find_metrics(wanted, study.python_path))
+    if fit_params:
+        inputs = replace(inputs, model=replace(inputs.model, fit_params={**inputs.model.fit_params, **fit_params}))
     if isinstance(X, pd.DataFrame):
-        check_subjects(
-            inputs.study,
-            inputs.dataset,
-            X,
-            lambda name: f"pass groups=X[{name!r}], or groups=False if the rows are independent",
-        )
-        check_time(inputs.study, inputs.dataset, X, in_python=True)
+        check_subjects(inputs.study, inputs.dataset, X)
         for role, values in roles.items():
             if isinstance(values, pd.Series) and values.name in list(X.columns):
                 message = f"X has the {role} column {values.name!r} among its features; drop it unless that is meant."
                 inputs = replace(inputs, notes=[*inputs.notes, Note(code="id-column-kept", message=message)])
-    run = _plan(inputs, store)
+    run = _plan(inputs, store, X if isinstance(X, pd.DataFrame) else None, cv)
     if store.location is None:
         return run
     snapshot, _ = keep_snapshot(store, inputs.dataset.as_table(str(study.target), study.roles()))
     by_name = isinstance(wanted, Sequence) and all(isinstance(item, str) for item in [source, *wanted])
-    return run.with_manifest(snapshot=snapshot, rerunnable=by_name and inputs.dataset.is_table)
+    return run.with_manifest(snapshot=snapshot, rerunnable=by_name and inputs.dataset.is_table and not fit_params)
 
 
-def _plan(inputs: Inputs, store: Store) -> EvaluationRun:
-    study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
-    method = _method(study, dataset)
+def _plan(
+    inputs: Inputs, store: Store, table: pd.DataFrame | None, cv: Any = None, earlier: EvaluationManifest | None = None
+) -> EvaluationRun:
+    """`table` is searched for the dates of a time series. `cv` and `earlier` are where given splits may come from."""
+    method: Method
+    if cv is not None or earlier is not None or inputs.study.cv is not None:
+        inputs, method = with_own_splits(inputs, cv, store, earlier)
+    else:
+        method = _method(inputs.study, inputs.dataset)
+    dataset, target, layout = inputs.dataset, inputs.dataset.target, getattr(method, "layout", None)
+    if table is not None and not isinstance(method, BatchMeans):
+        check_time(inputs.study, dataset, table)
     fitter = Fitter(inputs.model, dataset.X, target, dataset.groups, dataset.times)
-    defaults = {name: m for name, m in default_metrics(target, fitter.offers).items() if not method.refusal(m)}
-    metrics = checked_metrics(inputs.metrics or defaults, target, fitter.offers)
+    study = with_quantile(inputs.study, inputs.metrics, fitter.estimator)
+    metrics = settled_metrics(study, inputs.metrics, target, fitter.offers, inputs.earlier_metrics, method.suits)
     refusals = [refusal for metric in metrics.values() if (refusal := method.refusal(metric))]
     if len(refusals) == len(metrics):
         raise InputError(refusals[0].reason.replace("{}", next(iter(metrics))))
     options = ("resamples", "folds")
     ignored = [
-        Note(code="option-ignored", message=f"{option} does not apply to the method {method.name}, and was ignored.")
-        for option in options
-        if option not in method.settings and getattr(study, option) is not None
+        Note(code="option-ignored", message=f"{key} does not apply to the method {method.name}, and was ignored.")
+        for key in options
+        if key not in method.settings and getattr(study, key) is not None
     ]
     counts = dict.fromkeys(options) | method.settings | ({"resamples": None} if study.precision else {})
-    study = replace(study, method=method.name, metrics=study.metrics or list(metrics), **counts)
+    study = replace(study, method="auto" if layout else method.name, metrics=study.metrics or list(metrics), **counts)
     inputs = replace(inputs, study=study, notes=inputs.notes + ignored)
     manifest, identity = new_manifest(
         EvaluationManifest,
@@ -102,7 +112,10 @@ def _plan(inputs: Inputs, store: Store) -> EvaluationRun:
         folds=method.folds,
         stratified=method.strata is not None,
         time_checked=not study.no_time,
+        splits=layout,
+        **aims_of(study),
     )
+    parts = parts_left_out(dataset, method, study)
     return EvaluationRun(
         store=store,
         manifest=manifest,
@@ -110,7 +123,9 @@ def _plan(inputs: Inputs, store: Store) -> EvaluationRun:
         metrics=metrics,
         fitter=fitter,
         identity=identity,
-        closing=() if study.by is None else (subgroups,),
+        splits=getattr(method, "splits", ()),
+        parts=parts,
+        closing=() if study.by is None and parts is None else (subgroups,),
     )
 
 
@@ -120,7 +135,7 @@ def _method(study: EvaluationStudy, dataset: Dataset) -> Method:
         takers = listing(name for name, other in METHODS.items() if other.option == "resamples")
         raise InputError(f"precision takes the place of resamples, with one of the methods auto, {takers}.")
     if study.gap and study.time is None:
-        raise InputError("A gap needs the column that orders the rows; name it with --time, or times= in Python.")
+        raise InputError(f"A gap needs the column that orders the rows; name it with {option('time')}.")
     strata = dataset.target.strata if kind.stratifies and not study.no_stratify else None
     method = kind(dataset.units, 0, dataset.groups, dataset.times, strata=strata if np.any(strata) else None)
     method = replace(method, folds=study.folds if kind.takes_folds else None, moments=dataset.moments, gap=study.gap)

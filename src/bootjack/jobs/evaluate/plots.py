@@ -10,12 +10,11 @@ from matplotlib.ticker import MaxNLocator
 
 from bootjack.jobs.evaluate.summary import CurvePoint
 from bootjack.reports.drawing import GREY, INK, Plot, label
-from bootjack.statistics.ranking import calibration_curve, roc_curve
 from bootjack.store.records import MetricSummary
 from bootjack.targets.predictions import Predictions
 from bootjack.targets.target import Target
 
-_MOST_CURVES, _MOST_POINTS, _MOST_REFITS = 8, 4000, 200
+_MOST_POINTS, _MOST_REFITS = 4000, 200
 
 
 def spread_plot(name: str, scores: np.ndarray, metric: MetricSummary) -> Plot:
@@ -88,44 +87,6 @@ def time_plot(name: str, tables: Mapping[str, pd.DataFrame], metric: MetricSumma
     return Plot("time", f"{name} over time", caption, draw, height=2.8, is_key=True)
 
 
-def roc_plot(held: Predictions, target: Target) -> Plot:
-    truth, weights = target.truth[held.rows], target.weights_of(held.rows)
-    sizes = np.bincount(truth, weights, len(target.classes))
-    classes = sorted((k for k in target.ranked_classes if 0 < sizes[k] < sizes.sum()), key=lambda k: -sizes[k])
-
-    def draw(axes: Axes) -> None:
-        _diagonal(axes)
-        for k in classes[:_MOST_CURVES]:
-            curve = roc_curve(truth == k, held.scores(k), weights)
-            axes.plot(*curve, label=label(target.classes[k], 20), color=INK if len(classes) == 1 else None)
-        axes.set(xlabel="false positive rate", ylabel="true positive rate")
-        if len(classes) > 1:
-            axes.legend(frameon=False, loc="lower right", fontsize=8)
-
-    which = "Each class against the rest" if len(classes) <= _MOST_CURVES else f"The {_MOST_CURVES} commonest classes"
-    which = which if target.positive is None else f"For the class {target.classes[target.positive]}"
-    return Plot(
-        "roc", "ROC curve", f"{which}, pooling held-out predictions. The diagonal is guessing.", draw, is_key=True
-    )
-
-
-def calibration_plot(held: Predictions, target: Target) -> Plot:
-    assert held.probabilities is not None
-    judged = held.probabilities.argmax(axis=1) if target.positive is None else target.positive
-    said = held.probabilities[np.arange(len(held.rows)), judged]
-    curve = calibration_curve(target.truth[held.rows] == judged, said, target.weights_of(held.rows))
-
-    def draw(axes: Axes) -> None:
-        _diagonal(axes)
-        axes.plot(*curve[:2], color=INK, linewidth=1)
-        axes.scatter(curve[0], curve[1], s=12 + 150 * curve[2] / curve[2].max(), color=INK, clip_on=False)
-        axes.set(xlabel="predicted probability", ylabel="share that came true")
-
-    which = "the likeliest class" if target.positive is None else f"the class {target.classes[target.positive]}"
-    caption = f"For {which}. On the diagonal, probabilities mean what they say. Larger points have more rows."
-    return Plot("calibration", "Calibration", caption, draw, is_key=True)
-
-
 def actual_plot(held: Predictions, target: Target, name: str) -> Plot:
     some = np.random.default_rng(0).permutation(np.unique(held.rows, return_index=True)[1])[:_MOST_POINTS]
     predicted, actual = held.predicted[some], target.truth[held.rows[some]]
@@ -137,8 +98,3 @@ def actual_plot(held: Predictions, target: Target, name: str) -> Plot:
 
     caption = f"One held-out prediction for each of {len(some):,} rows. A perfect one lies on the line."
     return Plot("actual", "Predicted against actual", caption, draw, is_key=True)
-
-
-def _diagonal(axes: Axes) -> None:
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1)
-    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))

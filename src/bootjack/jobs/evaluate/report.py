@@ -7,16 +7,17 @@ import numpy as np
 
 from bootjack.errors import listing
 from bootjack.jobs.evaluate import plots
+from bootjack.jobs.evaluate.class_plots import Band
+from bootjack.jobs.evaluate.decisions import decisions_of
 from bootjack.jobs.evaluate.mistakes import MISTAKES
+from bootjack.jobs.evaluate.scoring import stored_scoring
 from bootjack.jobs.evaluate.summary import EvaluationManifest, EvaluationSummary
 from bootjack.models.named import NAMED
 from bootjack.reports.drawing import MOST_INTERVALS, Plot, Table, intervals_plot
 from bootjack.reports.methods import opening_sentences
-from bootjack.store.fits import StoredFits
-from bootjack.store.ledger import finished_resamples
-from bootjack.store.outcomes import read_outcomes, read_over_time
+from bootjack.store.outcomes import read_over_time
 from bootjack.store.runs import run_path
-from bootjack.store.snapshots import read_columns, snapshot_columns
+from bootjack.store.snapshots import places_of, read_columns, snapshot_columns
 from bootjack.store.store import Store
 from bootjack.targets.predictions import joined
 
@@ -26,18 +27,21 @@ _POOLED_CELLS, _WORST_ROWS = 400_000, 10
 def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Table]:
     if not (summary := manifest.summary).is_scored:
         return
-    design, target = summary.design, read_outcomes(store, summary)[0]
-    fits, finished = StoredFits(store, manifest.fits, target.classes), finished_resamples(store, summary)
-    entries = [entry for entry in finished if entry.resample < design.estimating] or finished
+    design, scoring = summary.design, stored_scoring(store, manifest, {})
+    target, tested = scoring.target, min(design.estimating, summary.test_sets)
     # All the predictions are tallied, and an even share of each fit's is pooled.
-    room = max(1, _POOLED_CELLS // (len(entries) * max(2, len(target.classes))))
+    room = max(1, _POOLED_CELLS // (tested * max(2, len(target.classes))))
     mistakes, generator, pooled = MISTAKES[target.kind](target), np.random.default_rng(0), []
-    for entry in entries:
-        mistakes.add(held := fits.read(entry.file))
+    for held in scoring.estimating():
+        mistakes.add(held)
         pooled.append(held.of_rows(generator.permutation(len(held.rows))[:room]))
     yield from time_plots(store, summary)
-    yield from mistakes.exhibits(joined(pooled), summary)
-
+    has_intervals = any(metric.lower is not None for metric in summary.metrics.values())
+    yield from mistakes.exhibits(
+        joined(pooled), summary, Band(scoring.units(), summary.level) if has_intervals else None
+    )
+    if (decisions := decisions_of(scoring)) is not None:
+        yield from [decisions.plot(), decisions.shown()]
     table = store.read_table(run_path(summary.run, "scores.parquet")).to_pandas()
     name, metric = next(iter(summary.metrics.items()))
     if curve := [point for point in summary.learning_curve if point.metric == name]:
@@ -49,8 +53,9 @@ def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Tabl
             yield plots.convergence_plot(name, scores)
     yield from subgroup_plots(summary)
     if summary.has_labels and len(rows := mistakes.worst(_WORST_ROWS)):
-        cells = [("row", list(map(str, rows))), *mistakes.columns(rows).items(), *_first_cells(store, manifest, rows)]
-        caption = "Worth a look for wrong labels. Rows count from 0, among those with a target."
+        places = places_of(store, manifest.lines, rows)
+        cells = [("where", places), *mistakes.columns(rows).items(), *_first_cells(store, manifest, rows)]
+        caption = "Worth a look for wrong labels." + " Positions count from 0." * (manifest.lines is None)
         yield Table(mistakes.title, caption, list(zip(*([title, *texts] for title, texts in cells), strict=True)))
 
 
@@ -79,10 +84,11 @@ def methods_sentences(
     summary: EvaluationSummary = manifest.summary
     design, named = summary.design, [NAMED[m.study.model] for m in members.values() if m.study.model in NAMED]
     yield from opening_sentences(manifest, members, verb, design.scheme_in_full(summary.unit))
+    yield from summary.aim_lines()
     yield "The model and its preprocessing were refitted in every resample."
     if summary.stratified:
         yield "Folds were stratified by class."
-    if named:
+    if any(model.module != "lightgbm" for model in named):
         yield "Any text features were one-hot encoded."
     if any(model.needs_scaling for model in named):
         yield "For the linear model, missing numbers took the median and numbers were standardised."
@@ -109,4 +115,10 @@ def _first_cells(store: Store, manifest: EvaluationManifest, rows: np.ndarray) -
         hidden = (manifest.summary.target, *manifest.study.drop)
         names = [name for name in snapshot_columns(store, manifest.snapshot) if name not in hidden][:2]
         for name, cells in read_columns(store, manifest.snapshot, names).take(rows).to_pydict().items():
-            yield name, ["" if c is None else f"{c:.6g}" if isinstance(c, float) else str(c)[:40] for c in cells]
+            yield (
+                name,
+                [
+                    "" if c is None else f"{c:.6g}" if isinstance(c, float) else str(c).removesuffix(" 00:00:00")[:40]
+                    for c in cells
+                ],
+            )

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bootjack.errors import InputError
+from bootjack.jobs.evaluate.scoring import stored_scoring
 from bootjack.jobs.evaluate.subgroups import subgroup_table
 from bootjack.jobs.evaluate.summary import CurvePoint, EvaluationManifest
 from bootjack.metrics.metric import Metric
@@ -19,6 +21,7 @@ from bootjack.store.records import ErrorGroup
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import run_path
 from bootjack.store.store import Store
+lazy from bootjack.jobs.evaluate.decisions import decisions_of
 
 
 class Evaluation(Result):
@@ -32,6 +35,7 @@ class Evaluation(Result):
         self.task: str = manifest.summary.task
         self.method: str = manifest.summary.method
         self.positive: Any = manifest.summary.positive
+        self.threshold: float | None = manifest.summary.threshold
         self.more_rows: str | None = manifest.summary.more_rows
         self.errors: list[ErrorGroup] = manifest.summary.errors
 
@@ -47,9 +51,14 @@ class Evaluation(Result):
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """resample, row, prediction and, where the model gives them, probability_<class>."""
+        """resample, row, prediction and, where the model gives them, probability_<class> and decision."""
         files = [entry.file for entry in finished_resamples(self._store, self._manifest.summary)]
-        return pa.concat_tables(self._store.read_table(f"{self._manifest.fits}/{file}") for file in files).to_pandas()
+        tables = [self._store.read_table(f"{self._manifest.fits}/{file}") for file in files]
+        table = pa.concat_tables(tables, promote_options="default").to_pandas()
+        if self._manifest.study.threshold is not None:
+            cut = [held.predicted for _, held in stored_scoring(self._store, self._manifest, {}).predictions()]
+            table["prediction"] = pd.array(self._manifest.summary.classes, table.prediction.dtype)[np.concatenate(cut)]
+        return table
 
     @cached_property
     def influence(self) -> pd.DataFrame:
@@ -68,6 +77,13 @@ class Evaluation(Result):
         return (
             read_over_time(self._store, self._manifest.summary.run).drop(columns="resample").set_index(["from", "to"])
         )
+
+    @cached_property
+    def thresholds(self) -> pd.DataFrame:
+        """For two classes: a row for each threshold from 0.01 to 0.99, with its rates and its net benefit."""
+        if (decisions := decisions_of(stored_scoring(self._store, self._manifest, {}))) is None:
+            raise InputError("Thresholds are for two classes, and a model that gives probabilities.")
+        return decisions.table
 
     def by(self, labels: Any) -> pd.DataFrame:
         """The metrics of each subgroup, with no refit. `labels` has one for each row; many numbers are cut in four."""

@@ -1,11 +1,12 @@
 """An evaluation in progress, and its resamples as the units of work."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from bootjack.errors import InputError
@@ -33,6 +34,8 @@ _MOST_RESAMPLES = 10_000  # that precision may call for
 @dataclass(frozen=True, kw_only=True)
 class EvaluationRun(Run):
     manifest: EvaluationManifest
+    splits: Sequence[Resample] = ()  # the user's own
+    parts: pd.Series | None = None  # each row's centre, if one is left out at a time
 
     @property
     def method(self) -> Method:
@@ -43,7 +46,7 @@ class EvaluationRun(Run):
         return StoredFits(self.store, self.manifest.fits, self.dataset.target.classes)
 
     def draw(self) -> Iterator[Resample]:
-        return self.method.resamples(self.summary.seed)
+        return iter(self.splits) if self.splits else self.method.resamples(self.summary.seed)
 
     def work(self, resamples: StoredResamples) -> Work:
         if not resamples.testable:
@@ -83,6 +86,7 @@ class EvaluationRun(Run):
         resampled = [name for name, found in scoring.whole.evidence.items() if found.replicates is not None]
         run = self.with_manifest(resampled_metrics=resampled).with_summary(
             metrics=metrics,
+            threshold=scoring.threshold(),
             influential_rows=scoring.influential_rows(),
             interval_for=interval_for,
             learning_curve=curve,

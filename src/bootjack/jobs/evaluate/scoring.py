@@ -13,12 +13,15 @@ import pyarrow as pa
 from bootjack.errors import InputError, counted, listing
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.assessment import Assessment
+from bootjack.methods.batches import BatchMeans
+from bootjack.methods.fixed import Fixed
 from bootjack.methods.method import Withheld
-from bootjack.metrics.choice import checked_metrics, find_metrics
+from bootjack.methods.no_skill import no_skill_scores
+from bootjack.metrics.choice import checked_metrics, find_metrics, is_metric_name, misfit, suited_metric
+from bootjack.metrics.cutting import Cutter
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.own import guarded
 from bootjack.metrics.point632 import blended
-from bootjack.metrics.registry import METRICS
 from bootjack.notes import Note
 from bootjack.store.fits import StoredFits
 from bootjack.store.ledger import Entry, finished_resamples, read_ledger
@@ -26,6 +29,7 @@ from bootjack.store.outcomes import read_dates, read_outcomes
 from bootjack.store.records import InfluentialRow, MetricSummary, RunManifest
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import run_path
+from bootjack.store.snapshots import places_of
 from bootjack.store.store import Store
 from bootjack.studies.importing import is_import_path
 from bootjack.targets.predictions import Predictions, joined
@@ -52,7 +56,8 @@ class Scoring:
         dates: np.ndarray | None,
     ) -> None:
         summary, numbers = manifest.summary, np.array([entry.resample for entry in entries])
-        self._target, self._metrics, self.level = target, metrics, summary.level
+        self.target, self._metrics, self.level = manifest.study.aimed(target), metrics, summary.level
+        self._cut, self._places = manifest.study.cut, partial(places_of, store, manifest.lines)
         self._method = replace(summary.laid_out(target, groups, dates), finished=numbers)
         self._entries, self._extras = entries[: len(self._method.numbers)], entries[len(self._method.numbers) :]
         self._fits = StoredFits(store, manifest.fits, target.classes)
@@ -68,18 +73,47 @@ class Scoring:
 
     def within(self, rows: np.ndarray | None) -> Assessment:
         """The assessment of some rows alone, by the same fits."""
-        is_inside = None if rows is None else np.bincount(rows, minlength=len(self._target.truth)) > 0
+        is_inside = None if rows is None else np.bincount(rows, minlength=len(self.target.truth)) > 0
 
         def fits(entries: list[Entry]) -> Iterable[Predictions]:
             return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in self._held(entries))
 
         metrics = {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
-        if self._method.has_one_model:
+        method, main = self._method, partial(fits, self._entries)
+        if (
+            rows is not None
+            and method.leaves_groups_out
+            and method.groups is not None
+            and not np.ptp(method.groups[rows])
+        ):
+            # One centre has one fit, and is judged as a fixed model is.
+            method, main = Fixed(len(self.target.truth), 1), [held for held in main() if len(held.rows)][:1].copy
+        if method.has_one_model:
             metrics = {n: m if m.pooling else replace(m, pooling="replicates") for n, m in metrics.items()}
         counts = (self._resamples()[entry.resample].counts() for entry in self._entries)
-        return Assessment(
-            metrics, self._target, self._method, partial(fits, self._entries), counts, rows, partial(fits, self._extras)
-        )
+        return Assessment(metrics, self.target, method, main, counts, rows, partial(fits, self._extras))
+
+    def predictions(self) -> Iterator[tuple[Entry, Predictions]]:
+        """Of each resample, with the classes that any threshold gives."""
+        return zip(self._entries, self._held(self._entries), strict=True)
+
+    def estimating(self) -> Iterator[Predictions]:
+        """Those that the estimates are of; or any that were finished, if none of those was."""
+        count = int((self._method.numbers < self._method.estimating).sum())
+        return self._held(self._entries[: count or None])
+
+    def units(self) -> np.ndarray:
+        """For each row, what it is independent of others as part of: itself, its group or its stretch of time."""
+        rows, method = np.arange(len(self.target.truth)), self._method
+        batches = method.batches(self.whole.cases.rows) if isinstance(method, BatchMeans) else None
+        return next(own for own in (batches, method.groups, rows) if own is not None)
+
+    def threshold(self) -> float | None:
+        """The one to use on new rows."""
+        if self._cut is None:
+            return None
+        is_probability = "probabilities" in next(self._read(self._entries)).outputs
+        return _finite(min(1, max(0, self._cutter.overall)) if is_probability else self._cutter.overall)
 
     def scores(self) -> dict[str, np.ndarray]:
         scores, nothing = self.whole.board.scores, [np.nan] * len(self._entries)
@@ -94,7 +128,7 @@ class Scoring:
             for concern in concerns:
                 concerned[concern].append(name)
         notes = [Note(code=code, message=text.replace("{}", listing(on), 1)) for (code, text), on in concerned.items()]
-        if self._method.tests_every_row and (unseen := len(self._target.truth) - self.whole.board.rows_held_out):
+        if self._method.tests_every_row and (unseen := len(self.target.truth) - self.whole.board.rows_held_out):
             message = f"{counted(unseen, 'row')} never held out, and so not part of the estimate."
             notes.append(Note(code="never-held-out", message=message))
         return summaries, notes
@@ -102,12 +136,12 @@ class Scoring:
     def over_time(self, dates: np.ndarray) -> pa.Table:
         """The metrics on each of a few stretches of each period."""
         rows = []
-        for entry, held in zip(self._entries, self._held(self._entries), strict=True):
+        for entry, held in self.predictions():
             moments, places = np.unique_inverse(dates[held.rows])
             count = min(math.ceil(_STRETCHES / self._method.count), len(moments), len(places) // _STRETCH_ROWS or 1)
             for stretch in np.array_split(np.arange(len(moments)), count):
                 own = held.of_rows(np.isin(places, stretch))
-                scores = {name: float(metric.score(own, self._target)) for name, metric in self.whole.metrics.items()}
+                scores = {name: float(metric.score(own, self.target)) for name, metric in self.whole.metrics.items()}
                 rows.append(
                     scores | {"resample": entry.resample, "from": moments[stretch[0]], "to": moments[stretch[-1]]}
                 )
@@ -125,8 +159,10 @@ class Scoring:
             rows = np.flatnonzero(sizes >= np.partition(sizes, -min(5, len(sizes)))[-min(5, len(sizes))])
             rows = rows[np.argsort(-sizes[rows], kind="stable")][: 5 if total and np.isfinite(estimate) else 0]
             return [
-                InfluentialRow(row=int(row), metric=name, effect=influence[row], share=influence[row] ** 2 / total)
-                for row in rows
+                InfluentialRow(
+                    row=int(row), metric=name, effect=influence[row], share=influence[row] ** 2 / total, place=place
+                )
+                for row, place in zip(rows, self._places(rows), strict=True)
             ]
         return []
 
@@ -153,43 +189,58 @@ class Scoring:
             concerns.append((interval.code, f"No interval for {{}}: {interval.reason}."))
         else:
             found |= interval._asdict()
-        found["baseline"] = self._baseline(name)
+        found["baseline"] = self._baselines.get(name)
         if method.halved:
             found["cross_validated"] = evidence.estimate - evidence.correction
         if apparent is not None:
-            blends = blended(self.whole.metrics[name], evidence.estimate, apparent, self._target)
+            blends = blended(self.whole.metrics[name], evidence.estimate, apparent, self.target)
             found["apparent"], found["point632"], found["point632_plus"] = map(_finite, blends)
         return replace(summary, **found), concerns
 
-    def _baseline(self, name: str) -> float | None:
-        metric = self.whole.metrics[name]
-        if metric.pooling == "pairs":  # to save a sort
-            return 0.5
-        # What a function of the user's makes of a constant, or of the whole table at once, is not known.
-        if metric.is_own or metric.ideal is not None or self._method.needs_time:
-            return None
-        return _finite(metric.score(self._no_skill, self._target))
+    @cached_property
+    def _baselines(self) -> dict[str, float | None]:
+        counts = (self._resamples()[entry.resample].counts() for entry in self._entries)
+        found = no_skill_scores(self.whole, (held.rows for held in self._read(self._entries)), counts)
+        return {name: _finite(value) for name, value in found.items()}
 
     @cached_property
-    def _no_skill(self) -> Predictions:
-        return self._target.no_skill()
+    def _cutter(self) -> Cutter:
+        return self._cutter_of(self._entries)
+
+    @cached_property
+    def _cutter_of_halves(self) -> Cutter:
+        return self._cutter_of(self._extras)
+
+    def _cutter_of(self, entries: list[Entry]) -> Cutter:
+        assert self._cut is not None
+        method = self._method
+        return Cutter(self._cut, self.target, self._read(entries), method.groups, getattr(method, "clock", None))
 
     def _held(self, entries: list[Entry]) -> Iterator[Predictions]:
+        if self._cut is None or not entries:
+            return self._read(entries)
+        is_extra = entries is self._extras
+        cutter = self._cutter_of_halves if is_extra and self._method.halved else self._cutter
+        return (cutter.cut(held, is_extra and self._method.has_apparent_fit) for held in self._read(entries))
+
+    def _read(self, entries: list[Entry]) -> Iterator[Predictions]:
         for entry in entries:
             if (held := self._kept.get(entry.file)) is None:
                 held = self._fits.read(entry.file)
                 self.remarks[entry.file] = held.remarks
-                self._room -= len(held.rows) * max(1, len(self._target.classes))
+                self._room -= len(held.rows) * max(1, len(self.target.classes))
                 if self._room >= 0:
                     self._kept[entry.file] = held
             yield held
 
     def _cause(self, name: str) -> str:
+        if self._metrics[name].no_value:
+            return f", as {self._metrics[name].no_value}"
         if name in self._errors:
             return f" ({self._errors[name]})"
         if self._metrics[name].ideal is not None and not self.whole.board.lacks_a_class:
             return ", as the predictions are all the same or part the classes perfectly"
-        if self._method.groups is not None and self._method.test_units < 2:
+        if self._method.groups is not None and self._method.test_units < 2 and not self._method.leaves_groups_out:
             return ", as test sets hold a single group; the method auto has larger ones"
         return ", as a class was too rare to be in every test set" if self.whole.board.lacks_a_class else ""
 
@@ -207,12 +258,12 @@ def stored_scoring(store: Store, manifest: RunManifest, metrics: Mapping[str, Me
     # A Python object has left only its name, which a built-in metric may share. So each must give the stored scores.
     stored = store.read_table(run_path(manifest.summary.run, "scores.parquet"))
     outputs = target.outputs(set()) | StoredFits(store, manifest.fits, target.classes).read(entries[0].file).outputs
-    wanted = [name for name in manifest.study.metrics if name.lower() in METRICS or is_import_path(name)]
+    wanted = [name for name in manifest.study.metrics if is_import_path(name) or is_metric_name(name)]
+    target = manifest.study.aimed(target)
     found = {
         name: metric
         for name, metric in find_metrics(wanted, manifest.study.python_path).items()
-        if name in stored.column_names and metric.kind in (None, target.kind)
-        if metric.suited_to(target).needs in outputs and (metric.takes_many_classes or len(target.classes) < 3)
+        if name in stored.column_names and not misfit(suited_metric(metric, target, outputs), target, outputs)
     }
     scores = scoring(found := checked_metrics(found, target, outputs)).scores()
     same = [name for name in found if np.allclose(scores[name], stored[name].to_numpy(), 1e-9, 0, equal_nan=True)]

@@ -13,7 +13,7 @@ from bootjack.errors import InputError
 from bootjack.jobs.evaluate.scoring import Scoring, stored_scoring
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.limits import MAX_SUBGROUPS
-from bootjack.methods.method import Withheld
+from bootjack.methods.method import Method, Withheld
 from bootjack.metrics.metric import Metric
 from bootjack.pipeline.job import Job
 from bootjack.store.records import Manifest, RunManifest, Subgroup
@@ -21,19 +21,29 @@ from bootjack.store.runs import manifests_of
 from bootjack.store.snapshots import read_columns, snapshot_columns
 from bootjack.store.store import Store
 from bootjack.tables.checks.columns import is_named_as_id
+from bootjack.tables.dataset import Dataset
 from bootjack.tables.names import find_column
 
 # By model: its run, and the metrics if they are at hand.
 type Members = Mapping[str, tuple[RunManifest, Mapping[str, Metric] | None]]
 
-_MOST_PLAIN_NUMBERS = 20
+_MOST_PLAIN_NUMBERS, _LEAST_PART = 20, 10
 _CODE_NAME = re.compile(r"(?i)(site|code|cent(re|er)|zip|store|region)$")
 
 
 def subgroups(job: Job) -> Job:
-    """The stage, for a study that names a column."""
+    """The stage, for a study that names a column or leaves out a centre at a time."""
     members = {model: (run.manifest, run.metrics) for model, run in job.runs.items()}
-    return job.with_summary(subgroups=_subgroups(job.store, members, getattr(job.manifest.study, "by", None))).saved()
+    labels = getattr(job.manifest.study, "by", None) or getattr(next(iter(job.runs.values())), "parts", None)
+    return job.with_summary(subgroups=_subgroups(job.store, members, labels)).saved()
+
+
+def parts_left_out(dataset: Dataset, method: Method, study: Any) -> pd.Series | None:
+    """Each row's label, if each test set has a name and is worth a score of its own."""
+    role = "cv" if "cv" in dataset.labels else "group" if method.leaves_groups_out else None
+    if role not in dataset.labels or method.count > MAX_SUBGROUPS or dataset.rows < _LEAST_PART * method.count:
+        return None
+    return dataset.labels[role].astype("category").rename(study.roles()[role])
 
 
 def with_subgroups(store: Store, manifest: Manifest, column: str) -> Manifest:

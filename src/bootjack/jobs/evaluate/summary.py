@@ -7,11 +7,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from bootjack.jobs.evaluate.study import EvaluationStudy
+from bootjack.methods.given import given_method
+from bootjack.methods.layout import Layout
 from bootjack.methods.method import Method
 from bootjack.methods.registry import METHODS
 from bootjack.store.records import MetricSummary, RunManifest, Summary
 from bootjack.targets.target import Target
-from bootjack.wording import Block, decimals, interval_text, number
+from bootjack.targets.threshold import Threshold
+from bootjack.wording import Block, decimals, estimate_text, figure, interval_text, number
 
 
 class CurvePoint(BaseModel, frozen=True):
@@ -25,11 +28,17 @@ class EvaluationSummary(Summary, frozen=True):
     folds: int | None = None  # in a repeat, where the method chooses them
     stratified: bool = False
     time_checked: bool = False  # a table that looks like a time series would have been refused
+    splits: Layout | None = None  # if the user gave them
+    threshold: float | None = None  # the one to use on new rows
+    threshold_rule: str | None = None
+    quantile: float | None = None  # of the metric pinball
     learning_curve: list[CurvePoint] = []
     more_rows: str | None = None  # whether they would help
 
     @property
     def design(self) -> Method:
+        if self.splits is not None:
+            return given_method(self.splits, self.groups or self.rows, self.resamples)
         return METHODS[self.method](self.groups or self.rows, self.resamples, folds=self.folds, gap=self.gap)
 
     def laid_out(self, target: Target, groups: np.ndarray | None, dates: np.ndarray | None) -> Method:
@@ -48,6 +57,10 @@ class EvaluationSummary(Summary, frozen=True):
         return True
 
     @property
+    def keeps_groups_whole(self) -> bool:
+        return self.splits is None or not (self.splits.parted or self.splits.kind == "periods")
+
+    @property
     def is_scored(self) -> bool:
         """Whether some resample has been."""
         return any(metric.undefined is not None for metric in self.metrics.values())
@@ -59,16 +72,32 @@ class EvaluationSummary(Summary, frozen=True):
         pins = self.switches | {"no_time": study.no_time or not self.time_checked, "folds": study.folds or self.folds}
         if self.folds and not (study.resamples or getattr(study, "precision", None)):
             pins["resamples"] = self.resamples
-        return pins | ({"method": self.method} if study.method == "auto" else {})
+        return pins | ({"method": self.method} if study.method == "auto" and not (self.splits or study.cv) else {})
+
+    def setup_lines(self) -> list[str]:
+        return super().setup_lines() + self.aim_lines()
+
+    def aim_lines(self) -> list[str]:
+        lines = [f"The pinball loss is for the quantile {self.quantile:g}."] if self.quantile else []
+        if self.threshold_rule is not None:
+            chosen = "" if self.threshold is None else f"; on all the rows it is {number(self.threshold)}"
+            aim = Threshold.of(self.threshold_rule).aim
+            lines.append(f"The threshold is chosen for {aim}, on other rows than those that score it{chosen}.")
+        elif self.threshold is not None:
+            lines.append(f"A row is called {self.positive} from a probability of {self.threshold:g}.")
+        return lines
 
     def answer(self) -> str:
         for name, metric in self.metrics.items():
             if metric.estimate is not None:
-                ends = f"{self.percent} interval {interval_text(metric)}"
-                score = (
-                    f"{name} {number(metric.estimate)} ({'no interval can be given' if metric.lower is None else ends})"
+                ends = (
+                    "no interval can be given"
+                    if metric.lower is None
+                    else f"{self.percent} interval {interval_text(metric)}"
                 )
-                return f"On new data, {self.model} predicts {self.target} with {score}."
+                beside = "" if metric.baseline is None else f", where no skill gets {figure(metric.baseline, metric)}"
+                score = f"{name} {estimate_text(metric)} ({ends})"
+                return f"On new data, {self.model} predicts {self.target} with {score}{beside}."
         return f"No metric has a value for {self.model} on this table."
 
     def blocks(self) -> list[Block]:
@@ -77,15 +106,15 @@ class EvaluationSummary(Summary, frozen=True):
         metrics, design = self.metrics.values(), self.design
         columns = {
             "metric": list(self.metrics),
-            "estimate": [number(metric.estimate) for metric in metrics],
+            "estimate": list(map(estimate_text, metrics)),
             f"{self.percent} interval": list(map(interval_text, metrics)),
-            "no skill": [number(metric.baseline) for metric in metrics],
-            "cross-validated": [number(metric.cross_validated) for metric in metrics],
+            "no skill": [figure(metric.baseline, metric) for metric in metrics],
+            "cross-validated": [figure(metric.cross_validated, metric) for metric in metrics],
             "scores: mean (+/- sd)": list(map(_spread, metrics)) if design.count > 1 else ["-"],
             "MC error": ["-" if m.monte_carlo_error is None else f"{m.monte_carlo_error:.2g}" for m in metrics],
-            "apparent": [number(metric.apparent) for metric in metrics],
-            ".632": [number(metric.point632) for metric in metrics],
-            ".632+": [number(metric.point632_plus) for metric in metrics],
+            "apparent": [figure(metric.apparent, metric) for metric in metrics],
+            ".632": [figure(metric.point632, metric) for metric in metrics],
+            ".632+": [figure(metric.point632_plus, metric) for metric in metrics],
         }
         shown = {title: cells for title, cells in columns.items() if title == "estimate" or set(cells) != {"-"}}
         lines = [f"The interval is for {self.interval_for}."] if any(m.lower is not None for m in metrics) else []
@@ -95,8 +124,8 @@ class EvaluationSummary(Summary, frozen=True):
         lines += [design.remark] * bool(design.remark)
         rows = self.influential_rows if design.is_one_pass and design.tests_every_row else []
         if rows and abs(rows[0].effect) > 1.001 * abs(rows[-1].effect):  # otherwise many rows merely tie
-            effects = ", ".join(f"{row.row} ({row.effect:+.2g})" for row in rows)
-            lines.append(f"The rows that move {rows[0].metric} most, counting from 0 those with a target: {effects}.")
+            effects = ", ".join(f"{row.place or f'position {row.row}'} ({row.effect:+.2g})" for row in rows)
+            lines.append(f"The rows that move {rows[0].metric} most: {effects}.")
         return [
             [list(shown), *zip(*shown.values(), strict=True)],
             " ".join(lines),
@@ -107,8 +136,8 @@ class EvaluationSummary(Summary, frozen=True):
     def subgroup_blocks(self) -> list[Block]:
         if not (rows := self.subgroups):
             return []
-        header = ["metric", rows[0].column, "model", "rows tested", "estimate", f"{self.percent} interval"]
-        cells = [[r.metric, r.value, r.model, f"{r.rows:,}", number(r.estimate), interval_text(r)] for r in rows]
+        header = ["metric", rows[0].column, "model", "estimate", f"{self.percent} interval", "rows tested"]
+        cells = [[r.metric, r.value, r.model, estimate_text(r), interval_text(r), f"{r.rows:,}"] for r in rows]
         shown = [at for at in range(len(header)) if at != 2 or len({row.model for row in rows}) > 1]
         meaning = "Subgroups use the predictions above. Each interval holds by itself, so among many, one may miss."
         if any(row.lower is None for row in rows):

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from bootjack import options
 from bootjack.errors import InputError, listing
 from bootjack.jobs.nightly.drift import column_drift, prediction_drift, stored_tables, tables_of
 from bootjack.jobs.nightly.night import Check, Drift, Night, drift_sentence
@@ -16,6 +17,7 @@ from bootjack.jobs.nightly.notify import notify
 from bootjack.jobs.nightly.study import NightlyStudy
 from bootjack.jobs.nightly.unlabelled import Unlabelled, unlabelled_job
 from bootjack.jobs.nightly.verdict import contenders, verdict
+from bootjack.metrics.registry import METRICS
 from bootjack.pipeline.inputs import Source, read_all_rows, read_source, with_usable_rows
 from bootjack.pipeline.job import Job
 from bootjack.pipeline.load import held_manifest
@@ -27,9 +29,8 @@ from bootjack.store.store import DamagedError, Store
 from bootjack.studies.commands import command_named
 from bootjack.studies.study import BaseStudy
 from bootjack.tables.schema import column_kinds, schema_changes
-from bootjack.targets.target import TARGETS
 
-_PINNED_KEYS = ("target", "group", "weight", "time", "gap", "drop", "keep")
+_PINNED_KEYS = ("target", "group", "weight", "time", "gap", "cv", "drop", "keep")
 
 
 def take_turn(store: Store, study: str, due: datetime | None = None) -> bool:
@@ -60,8 +61,7 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
         source = read_all_rows(_pinned(nightly.study, reference), may_lack_target=True)
         source = with_usable_rows(source) if _is_labelled(source) else source
         job, drift = _against(reference, source, store)
-        had = {name for metrics in reference.summary.model_metrics().values() for name in metrics}
-        defaults = [name for name in TARGETS[job.summary.task].default_metrics if name in had]
+        defaults = _metrics_of(reference)
     retried = last.summary.night if last is not None and _is_retry(store, last, job) else None
     night = Night(
         study=nightly.name,
@@ -90,7 +90,13 @@ def _against(reference: Manifest, source: Source, store: Store) -> tuple[Job, li
         raise _differs(reference, f"the command was {summary.command} and is now {source.study.command}")
     _check_table(source.table, _columns(source), source.study, reference)
     screened = [note for note in summary.notes if note.code in ("id-column", "constant-column")]
-    source = replace(source, notes=source.notes + screened, features=summary.features, classes=summary.classes)
+    source = replace(
+        source,
+        notes=source.notes + screened,
+        features=summary.features,
+        classes=summary.classes,
+        earlier_metrics=_metrics_of(reference),
+    )
     try:
         job = command.load(source, store, store) if _is_labelled(source) else None
         predict = None if job else getattr(command, "unlabelled_predictions", None)
@@ -107,6 +113,12 @@ def _against(reference: Manifest, source: Source, store: Store) -> tuple[Job, li
         if (then := getattr(summary, key)) != (now := getattr(job.summary, key)):
             raise _differs(reference, f"the {key} was {then} and is now {now}")
     return job, column_drift(*stored_tables(store, reference, next(iter(job.runs.values())).manifest))
+
+
+def _metrics_of(reference: Manifest) -> list[str]:
+    """A study that names none keeps these, though a class has since become rare or common."""
+    had = dict.fromkeys(name for metrics in reference.summary.model_metrics().values() for name in metrics)
+    return [name for name in had if name in METRICS]
 
 
 def _is_labelled(source: Source) -> bool:
@@ -216,5 +228,5 @@ def _check_rules(night: Night, job: Job) -> None:
 def _differs(reference: Manifest, how: str) -> InputError:
     return InputError(
         f"Tonight cannot be compared with the reference run {reference.summary.run}: {how}; "
-        "mend that, or start anew with --set-reference."
+        f"mend that, or start anew with {options.set_reference()}."
     )

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from bootjack.errors import listing
 from bootjack.jobs.nightly.study import NightlyRules
-from bootjack.wording import Block, number
+from bootjack.wording import Block, figure, number
 
 type Verdict = Literal["first", "steady", "better", "worse", "lost", "unlabelled", "drifted"]
 _MOST_DRIFTS = 3  # in one sentence
@@ -97,13 +97,17 @@ class Night(BaseModel, frozen=True):
         if self.reference is None or self.verdict == "first":
             return [self.sentence()]
         rows = [
-            [self.name_of(c), *map(number, [c.reference_estimate, c.estimate, c.noise]), c.metric_verdict or "-"]
+            [
+                self.name_of(c),
+                c.metric_verdict or "-",
+                *(figure(v, c) for v in (c.estimate, c.reference_estimate, c.noise)),
+            ]
             for c in self.checks
         ]
         changed = f"Changed since the reference, run {self.reference}: {listing(self.changes) or 'nothing'}."
         is_told = self.alarm and len(self.drift) <= _MOST_DRIFTS
         return [
-            [["metric", "reference", "tonight", "noise (+/-)", "verdict"], *rows] if self.is_labelled else "",
+            [["metric", "verdict", "tonight", "reference", "noise (+/-)"], *rows] if self.is_labelled else "",
             f"{self.sentence()} {changed}" if self.is_labelled else self.sentence(),
             *(f"Drift: {drift.message}." for drift in ([] if is_told else self.drift)),
         ]

@@ -9,6 +9,7 @@ from bootjack.jobs.nightly.night import Check, Drift, Night, Verdict
 from bootjack.methods.registry import METHODS
 from bootjack.metrics.registry import METRICS
 from bootjack.models.identity import DATA, changes_between
+from bootjack.options import set_reference
 from bootjack.pipeline.job import Job, Run
 from bootjack.statistics import change
 from bootjack.store.history import LostReferenceError, read_reference, write_night
@@ -64,7 +65,7 @@ def _judged(job: Job, night: Night) -> Job:
     if worst is None and drift and all(check.estimate is None for check in checks):
         worst = "drifted"  # new rows that never have labels
     night = replace(night, checks=checks, verdict=worst, changes=changes, reference=reference.summary.run, drift=drift)
-    message = "No metric has an interval in both runs; if it is the reference that lacks one, use --set-reference."
+    message = f"No metric has an interval in both runs; if it is the reference that lacks one, use {set_reference()}."
     return job.with_summary(night=night) if worst else job.with_summary(night=night).with_note("no-verdict", message)
 
 
@@ -154,5 +155,7 @@ def _changes(then: RunManifest, now: RunManifest) -> Iterator[str]:
             yield f"{name} ({old} to {new})"
     if then.new_snapshot != now.new_snapshot:
         yield "the new rows"
+    if getattr(then.study, "threshold", None) != getattr(now.study, "threshold", None):
+        yield "the threshold"
     if then.summary.seed != now.summary.seed:
         yield "the seed"

@@ -38,10 +38,10 @@ def load(source: Source, store: Store, keeper: Store) -> PredictionRun:
     if study.new is None:
         table, new = _hold_out(table, study, whole.dataset.groups)
     features, notes = whole.dataset.features, []
-    training = replace(source, study=whole.study, table=table, features=features).kept_in(keeper)
+    training = replace(source, study=whole.study, table=table, features=features, lines=None).kept_in(keeper)
     inputs, pinned = training.inputs(), source.written.pinned(training.table[[*features, study.target]])
     if study.new is not None:
-        new, of_file, _ = read_table(study.new, study, pinned)
+        new, of_file, *_ = read_table(study.new, study, pinned)
         new, notes = new.reset_index(drop=True), [replace(n, message=f"New rows: {n.message}") for n in of_file]
     new = new_rows.matched(new, pinned, study.target)
     refuse_huge_numbers(new if takes_plain_numbers(inputs.model) else new.filter([study.target]))
@@ -59,6 +59,8 @@ def reopen(store: Store, run: str, overrides: dict[str, Any]) -> PredictionRun:
 
 def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) -> PredictionRun:
     study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
+    if inputs.model.fit_params:
+        raise InputError(f"predict cannot hand {next(iter(inputs.model.fit_params))} to the fits of its members.")
     features = new_rows.with_shared_categories(dataset.X, new)
     fitter = BlockFitter(inputs.model, dataset.X, target, features, dataset.groups)
     wanted = inputs.metrics or {name: METRICS[name] for name in target.losses}
@@ -77,6 +79,7 @@ def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) ->
         members="trees" if fitter.of_trees else "models",
         params=study.params,
         new_rows=len(new),
+        new=study.new,
         out=study.out,
     )
     path = resamples_path(draws, study.seed, dataset.rows, fitter.bagger.chances(np.arange(dataset.rows)))

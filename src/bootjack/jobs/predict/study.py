@@ -8,6 +8,7 @@ from pydantic import Field
 
 from bootjack.errors import InputError
 from bootjack.limits import MAX_RESAMPLES
+from bootjack.options import option
 from bootjack.studies.study import MODEL_NAMES, OneModelStudy
 from bootjack.studies.yaml_text import parameter
 
@@ -55,13 +56,14 @@ class PredictionStudy(OneModelStudy):
     def check(self) -> None:
         if (self.new is None) == (self.holdout is None):
             raise InputError(
-                "Give the rows to predict with --new FILE, or set some aside with --holdout, but not both."
+                f"Give the rows to predict with {option('new')}, or set some aside with {option('holdout')}, "
+                "but not both."
             )
         if self.out is None:
             return
         out = Path(self.out)
         if out.suffix.lower() not in {".csv", ".parquet"} or out.is_dir():
-            raise InputError(f"--out must be a file that ends in .csv or .parquet, not {out.name!r}.")
+            raise InputError(f"Give {option('out')} a file that ends in .csv or .parquet, not {out.name!r}.")
         inputs = [path for path in map(Path, self.sources()) if path.exists()]
         if any(out.is_relative_to(path) or (out.exists() and out.samefile(path)) for path in inputs):
-            raise InputError(f"--out would overwrite the input {out}; choose another name.")
+            raise InputError(f"That would overwrite the input {out}; give {option('out')} another name.")

@@ -10,7 +10,7 @@ from bootjack.jobs.predict.study import PredictionStudy
 from bootjack.reports.account import ROUTES
 from bootjack.store.records import RunManifest, Summary
 from bootjack.targets.target import TARGETS
-from bootjack.wording import Block, interval_text, number, paragraphs, printable, rounded_up, table
+from bootjack.wording import Block, estimate_text, interval_text, number, paragraphs, printable, rounded_up, table
 
 
 class VarianceSummary(BaseModel, frozen=True):
@@ -30,6 +30,7 @@ class PredictionSummary(Summary, frozen=True):
     params: dict[str, Any]
     new_rows: int
     labelled_rows: int = 0
+    new: str | None = None
     out: str | None
     table: str | None = None  # the predictions in the store
     variance: VarianceSummary = VarianceSummary()
@@ -51,11 +52,14 @@ class PredictionSummary(Summary, frozen=True):
         rows = counted(self.new_rows, "new row")
         return f"{self.model} predicted {self.target} for {rows}, with a typical standard error of {error}."
 
+    def sources(self) -> dict[str, str | None]:
+        return super().sources() | {"New rows": self.new}
+
     def files(self) -> dict[str, str | None]:
         return {"Predictions": self.table and (self.out or self.table)} | super().files()
 
     def figures(self) -> dict[str, str]:
-        figures = {name: number(metric.estimate) for name, metric in self.metrics.items()}
+        figures = {name: estimate_text(metric) for name, metric in self.metrics.items()}
         if self.outcome_coverage is not None:
             figures["outcomes in their interval"] = f"{self.outcome_coverage:.1%}"
         return figures | {"mean variance": number(self.variance.mean), "median se": number(self.variance.median_se)}

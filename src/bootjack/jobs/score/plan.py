@@ -1,6 +1,5 @@
 """Planning a scoring. The predictions are made and stored at once, so a rerun never needs the model."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from copy import replace
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from bootjack.digest import digest
 from bootjack.errors import InputError
 from bootjack.jobs.compare.plan import plan_comparison
 from bootjack.jobs.compare.study import with_baseline
+from bootjack.jobs.evaluate.aims import aims_of, settled_metrics, with_quantile
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy, RowStudy
 from bootjack.jobs.evaluate.subgroups import subgroup_rows, subgroups
@@ -20,7 +20,7 @@ from bootjack.jobs.score.predictors import Fitted, Given, NoSkill, Predictor
 from bootjack.jobs.score.study import ScoreStudy
 from bootjack.jobs.score.summary import ScoreManifest, ScoresManifest
 from bootjack.methods.fixed import Fixed
-from bootjack.metrics.choice import Wanted, checked_metrics, default_metrics, find_metrics, implied_kind
+from bootjack.metrics.choice import Wanted, find_metrics, implied_kind
 from bootjack.metrics.metric import Metric
 from bootjack.models.identity import DATA, Identity
 from bootjack.models.saved import load_saved
@@ -57,12 +57,14 @@ def load(source: Source, store: Store, keeper: Store) -> Job:
     others = table.drop(columns=[study.target, *study.roles().values()])
     dataset, notes = _dataset(study, others, table[study.target], roles, predictors, metrics, source.classes)
     if source.features is None:
-        check_subjects(study, dataset, others, lambda name: f"pass --group {shlex.quote(name)}, or --no-group")
+        check_subjects(study, dataset, others)
     check_time(study, dataset, table)
     features = others.drop(
         columns=[name for own in predictors.values() for name in getattr(own, "values", [])], errors="ignore"
     )
-    return _plan(study, store, keeper, dataset, features, predictors, metrics, source.notes + notes, source.snapshot)
+    return _plan(
+        study, store, keeper, dataset, features, predictors, metrics, source.notes + notes, source.snapshot, source
+    )
 
 
 def load_objects(
@@ -77,8 +79,8 @@ def load_objects(
     metrics = find_metrics(wanted, study.python_path)
     (dataset, notes), snapshot = _dataset(study, X, y, roles, predictors, metrics, None), None
     if isinstance(X, pd.DataFrame):
-        check_subjects(study, dataset, X, lambda name: f"pass groups=X[{name!r}], or groups=False")
-        check_time(study, dataset, X, in_python=True)
+        check_subjects(study, dataset, X)
+        check_time(study, dataset, X)
     if store.location is not None:
         snapshot, _ = keep_snapshot(store, dataset.as_table(str(study.target), study.roles()))
     job = _plan(study, store, store, dataset, X, predictors, metrics, notes, snapshot)
@@ -99,7 +101,7 @@ def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Job:
         )
         dataset, _ = _dataset(study, table, table[study.target], roles, {}, metrics, manifest.summary.classes)
         runs[label] = _run(
-            store, manifest, dataset, checked_metrics(metrics, dataset.target, {*manifest.summary.outputs})
+            store, manifest, dataset, settled_metrics(study, metrics, dataset.target, {*manifest.summary.outputs})
         )
     return _job(runs, earlier, None)
 
@@ -175,7 +177,9 @@ def _plan(
     metrics: dict[str, Metric],
     notes: list[Note],
     snapshot: str | None,
+    source: Source | None = None,
 ) -> Job:
+    study = with_quantile(study, metrics, next(iter(predictors.values())).estimator)
     target, runs, is_kept = dataset.target, {}, store.location is not None
     if len(predictors) > 1 or study.fail_if_worse:
         predictors = with_baseline(predictors, NoSkill())
@@ -183,10 +187,10 @@ def _plan(
     shared |= {"task": target.kind, "store": store.location}
     data = fingerprint(features, target.values, target.weights, dataset.groups, dataset.times) if is_kept else ""
     for label, predictor in predictors.items():
-        held, outputs, used, own_notes = predictor.predict(target, label)
+        held, outputs, used, own_notes = predictor.predict(study.aimed(target), label)
         if len(held.rows) != dataset.rows:
             raise InputError(f"{label} has {len(held.rows):,} predictions, but y has {dataset.rows:,} rows.")
-        own = checked_metrics(metrics or default_metrics(target, outputs), target, outputs)
+        own = settled_metrics(study, metrics, target, outputs, source.earlier_metrics if source else ())
         member = EvaluationStudy.model_validate(shared | {"model": label, "metrics": study.metrics or list(own)})
         key = (
             digest(data, target.classes, held.predicted, held.probabilities, held.decision)
@@ -206,11 +210,12 @@ def _plan(
             study=member,
             params_yaml=None,
             snapshot=snapshot,
+            lines=source and source.kept_lines,
             resamples="",
             fits=fits_folder(store, key, fresh=False),
             identity=(predictor.identity() if is_kept else {"the model": str(id(predictor))}) | {DATA: data},
             notes=notes + own_notes,
-            summary=setup | extras | {"features": used},
+            summary=setup | extras | aims_of(member) | {"features": used},
         )
         StoredFits(keeper, manifest.fits, target.classes).write(_FILE, 0, held)
         runs[label] = _run(store, manifest, dataset, own)

@@ -33,6 +33,7 @@ class Predictor(ABC):
     description: str
     kind: str | None = None  # classification or regression, if it says
     classes: list[Any] | None = None
+    estimator: Any = None
 
     @abstractmethod
     def predict(self, target: Target, label: str) -> Predicted:
@@ -62,7 +63,7 @@ class Fitted(Predictor):
     spare: list[str] | None = None
 
     def __post_init__(self) -> None:
-        model = self.saved.model
+        model = self.estimator = self.saved.model
         self.kind = model.kind if isinstance(model, Booster) else Model(model).kind
         self.classes = np.sort(model.classes_).tolist() if hasattr(model, "classes_") else None
         self.description = "XGBoost" if isinstance(model, Booster) else type(model).__name__
@@ -134,7 +135,7 @@ class Given(Predictor):
         else:
             message = "The values are not between 0 and 1, so they only rank the rows, high for the positive class."
             held = Predictions(rows, np.zeros(len(rows), dtype=int), decision=said if target.positive else -said)
-            return Predicted(held, {"scores"}, features, [Note(code="scores-only", message=message)])
+            return Predicted(held, {"scores", "decisions"}, features, [Note(code="scores-only", message=message)])
         return Predicted(held, held.outputs if classes else target.outputs(set()), features, [])
 
     @cached_property

@@ -20,6 +20,7 @@ def exhibits(store: Store, manifest: ScoreManifest | ScoresManifest) -> Iterator
 def methods_sentences(store: Store, manifest: Any, members: Mapping[str, ScoreManifest]) -> Iterator[str]:
     summary = manifest.summary
     yield from opening_sentences(manifest, members, "scored", "the predictions as they were made, with no refit")
+    yield from summary.aim_lines()
     yield summary.design.worded(summary.design.estimation, summary.unit)
     yield from of_one.interval_sentences(summary, members)
     if len(members) > 1:

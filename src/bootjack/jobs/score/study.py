@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 from bootjack.errors import InputError
 from bootjack.jobs.compare.study import GatedStudy
 from bootjack.jobs.evaluate.study import RowStudy
+from bootjack.options import option
 from bootjack.studies.importing import is_import_path
 from bootjack.studies.study import BASELINE
 
@@ -57,9 +58,11 @@ class ScoreStudy(GatedStudy, RowStudy):
     def check(self) -> None:
         super().check()
         if not (labels := [*self.saved(), *self.prediction]):
-            raise InputError("Name a saved model with --model, or a column of predictions with --prediction.")
+            raise InputError(
+                f"Name a saved model with {option('model')}, or a column of predictions with {option('prediction')}."
+            )
         if len(set(labels)) < len(self.model) + len(self.prediction) or labels == [BASELINE]:
-            raise InputError("Each model needs a label of its own, as in --model old=a.json --model new=b.json.")
+            raise InputError(f"Each model needs a label of its own, as with {option('model', 'old=a.json')}.")
 
 
 def _labelled(given: str) -> tuple[str, str]:

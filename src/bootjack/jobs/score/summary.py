@@ -23,7 +23,7 @@ class ScoreSummary(EvaluationSummary, frozen=True):
 
     @property
     def has_labels(self) -> bool:
-        return "predictions" in self.outputs
+        return "predictions" in self.outputs or self.threshold_rule is not None
 
     def pins(self, study: Any) -> dict[str, Any]:
         return {"no_time": study.no_time or not self.time_checked}

@@ -8,6 +8,7 @@ from pandas.api import types
 
 from bootjack.errors import InputError, listing
 from bootjack.notes import Note
+from bootjack.options import option
 from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import LOOKS_LIKE_A_NUMBER
 from bootjack.tables.checks.features import is_free_text, refuse_only_free_text
@@ -38,13 +39,19 @@ def choose_features(table: pd.DataFrame, study: BaseStudy, screen: bool) -> tupl
         elif screen and _is_constant(column):
             constant.append(repr(name))
         elif (reason := identifies_rows(column)) and screen:
-            notes.append(Note(code="id-column", message=f"Left out {name!r}, which {reason}; --keep uses it anyway."))
+            notes.append(
+                Note(code="id-column", message=f"Left out {name!r}, which {reason}; {option('keep')} uses it anyway.")
+            )
         else:
             if reason:
-                message = f"The Pipeline gets {name!r}, which {reason}; --drop it unless that is meant."
+                message = (
+                    f"The Pipeline gets {name!r}, which {reason}; name it in {option('drop')} unless that is meant."
+                )
                 notes.append(Note(code="id-column-kept", message=message))
             if screen:
-                notes += stray_text_notes(column, "mend it, --drop the column, or --keep it as categories")
+                notes += stray_text_notes(
+                    column, f"mend it, or name it in {option('drop')}, or in {option('keep')} for categories"
+                )
             features.append(name)
     if constant:
         notes.append(
@@ -88,7 +95,7 @@ def stray_text_notes(column: pd.Series, advice: str) -> list[Note]:
     if share >= 0.85 and len(strays) and not is_scale:
         stray = str(counts.index[~looks][0] if not looks.all() else strays.index[0])
         if re.fullmatch(r"[+-]?[\d.,]*,[\d.,]*", stray):
-            advice = f"pass --decimal point or --decimal comma, or else {advice}"
+            advice = f"pass {option('decimal', 'point')} or {option('decimal', 'comma')}, or else {advice}"
         raise InputError(f"Column {column.name!r} holds numbers, but {stray!r} is not plainly one; {advice}.")
     if share < 0.5:
         return []

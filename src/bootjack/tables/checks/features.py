@@ -8,6 +8,7 @@ from pandas.api import types
 from scipy import sparse
 
 from bootjack.errors import InputError
+from bootjack.options import option
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -39,7 +40,7 @@ def refuse_only_free_text(X: Any) -> None:
         name = max(frame.items(), key=lambda item: item[1].astype("str").str.len().mean())[0]
         raise InputError(
             f"There is no feature but free text ({name!r}), which this model cannot read; bring a text Pipeline, such "
-            "as a TfidfVectorizer and a linear model, with --model package.module:name."
+            f"as a TfidfVectorizer and a linear model, with {option('model', 'package.module:name')}."
         )
 
 

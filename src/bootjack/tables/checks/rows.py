@@ -2,11 +2,13 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError, counted
 from bootjack.notes import Note
+from bootjack.options import option
 from bootjack.resampling.gap import gap_in_words, times_outside
 from bootjack.studies.study import BaseStudy
 from bootjack.tables.cells import plain_spelling
@@ -25,7 +27,9 @@ def usable_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, li
     table, notes = _spelt_one_way(table, study)
     outcome = table[study.target]
     if study.task != "classification":
-        notes += stray_text_notes(outcome, "mend it, or pass --task classification if the values are classes")
+        notes += stray_text_notes(
+            outcome, f"mend it, or pass {option('task', 'classification')} if the values are classes"
+        )
     if missing := int(outcome.isna().sum()):
         notes.append(
             Note(code="missing-target", message=f"Left out {counted(missing, 'row')} with no {study.target!r}.")
@@ -42,14 +46,15 @@ def usable_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, li
     return table, notes
 
 
-def latest_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame, list[Note]]:
+def latest_rows(table: pd.DataFrame, study: BaseStudy) -> tuple[np.ndarray | None, list[Note]]:
+    """Which to keep, unless all."""
     if (span := getattr(study, "latest", None)) is None:
-        return table, []
+        return None, []
     if (time := study.roles().get("time")) is None:
-        raise InputError("latest needs the column that orders the rows; name it with --time.")
+        raise InputError(f"latest needs the column that orders the rows; name it with {option('time')}.")
     places, moments = time_order(table[time], len(table))
-    kept = table[places >= times_outside(span, moments)].reset_index(drop=True)
-    message = f"Took the latest {gap_in_words(span)} of {time!r}: {len(kept):,} of {counted(len(table), 'row')}."
+    kept = places >= times_outside(span, moments)
+    message = f"Took the latest {gap_in_words(span)} of {time!r}: {kept.sum():,} of {counted(len(table), 'row')}."
     return kept, [Note(code="latest-rows", message=message)]
 
 
@@ -74,7 +79,8 @@ def _spelt_one_way(table: pd.DataFrame, study: BaseStudy) -> tuple[pd.DataFrame,
             table[name] = merged.astype("category") if isinstance(dtype, pd.CategoricalDtype) else merged
             other, usual = next(iter(respellings.items()))
             rows = counted(int(column.isin(respellings).sum()), "row")
-            message = f"In {name!r}, {rows} took a label's usual spelling ({other!r} as {usual!r}); --keep stops that."
+            message = f"In {name!r}, {rows} took a label's usual spelling ({other!r} as {usual!r}); "
+            message += f"{option('keep')} stops that."
             notes.append(Note(code="respelt", message=message))
     return table, notes
 

@@ -1,12 +1,13 @@
 """Noticing that several rows may be of one subject. Left unsaid, that makes any model look too good."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError
+from bootjack.options import option
 from bootjack.statistics.likeness import within_groups
 from bootjack.tables.checks.columns import is_named_as_id, is_named_as_subject, whole_numbers
 from bootjack.tables.checks.sample import as_codes, as_matrix
@@ -14,10 +15,8 @@ from bootjack.tables.checks.sample import as_codes, as_matrix
 _MOST_ROWS, _MOST_COLUMNS, _CHANCE = 5000, 40, 1e-3
 
 
-def refuse_repeated_subjects(
-    columns: pd.DataFrame, X: pd.DataFrame, outcome: pd.Series, advice: Callable[[str], str]
-) -> None:
-    """`columns` may hold the identifier. `advice` says what to do, given its name."""
+def refuse_repeated_subjects(columns: pd.DataFrame, X: pd.DataFrame, outcome: pd.Series) -> None:
+    """`columns` may hold the identifier."""
     found = []
     for name, groups, is_named in _candidates(columns):
         others = X.iloc[:, np.asarray(X.columns != name)]
@@ -27,7 +26,8 @@ def refuse_repeated_subjects(
         *_, name, count = max(found)
         raise InputError(
             f"Rows with the same {name!r} are much alike, as if of one subject ({count:,} in {len(X):,} rows), "
-            f"which would flatter any model; {advice(name)}."
+            f"which would flatter any model; pass {option('group', name)}, or {option('no_group')} if the rows are "
+            "independent."
         )
 
 

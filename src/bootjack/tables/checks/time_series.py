@@ -1,6 +1,5 @@
 """Noticing that a table is a time series. Shuffled, its rows would be predicted from their neighbours."""
 
-import shlex
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,9 @@ import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError
+from bootjack.options import option
 from bootjack.statistics.serial import detrended, is_serially_correlated
+from bootjack.studies.study import OBJECTS
 from bootjack.tables.checks.sample import as_matrix, is_tabular
 from bootjack.tables.dataset import Dataset
 
@@ -17,20 +18,21 @@ _FEWEST_ROWS, _MOST_ROWS, _MOST_FEATURES, _MOST_CLASSES, _MANY_DATES = 80, 100_0
 _OF_DETRENDED, _OF_ALL = 0.06, 0.002
 
 
-def check_time(study: Any, dataset: Dataset, table: pd.DataFrame, in_python: bool = False) -> None:
+def check_time(study: Any, dataset: Dataset, table: pd.DataFrame) -> None:
     """Refuses a time series, unless the study has said whether time matters."""
     if study.time is not None or study.no_time:
         return
-    spelt = "times=X[{!r}]".format if in_python else lambda name: f"--time {shlex.quote(name)}"
-    columns = [(spelt(name), cells) for name, cells in table.items() if name not in (study.target, study.group)]
-    for level in range(levels := table.index.nlevels * in_python):
+    columns = [
+        (option("time", name), cells) for name, cells in table.items() if name not in (study.target, study.group)
+    ]
+    for level in range(levels := table.index.nlevels * (study.data == OBJECTS)):
         index = "times=X.index" + f".get_level_values({level})" * (levels > 1)
         columns.append((index, table.index.get_level_values(level).to_series()))
     for choice, column in columns:
         if is_time_series(column, dataset):
             raise InputError(
                 "Rows that are close in date have similar targets, so taking them as independent could flatter the "
-                f"model; pass {choice}, or {'times=False' if in_python else '--no-time'} if time does not matter."
+                f"model; pass {choice}, or {option('no_time')} if time does not matter."
             )
 
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bootjack.errors import InputError
+from bootjack.options import option
 
 # Where the year, the month and the day stand.
 _ORDERS = frozendict({"day-first": (2, 1, 0), "month-first": (2, 0, 1), "year-first": (0, 1, 2)})
@@ -32,7 +33,7 @@ def date_order(text: pa.ChunkedArray, name: str, usual: str | None) -> str | Non
     if len(fitting) > 1 and usual not in fitting:
         raise InputError(
             f"In column {name!r}, {parts['spelt'].iloc[0]!r} can be read in more than one way; "
-            f"pass {' or '.join(f'--dates {order}' for order in fitting)}."
+            f"pass {' or '.join(option('dates', order) for order in fitting)}."
         )
     return usual if usual in fitting else next(iter(fitting), None)
 
@@ -68,7 +69,9 @@ def as_dates(text: pa.ChunkedArray, name: str, order: str | None, last_year: int
         return None
     if moments.hasnans:
         stray = spelt[moments.isna()].iloc[0]
-        raise InputError(f"Column {name!r} holds dates, but {stray!r} is not one; mend it, or --drop the column.")
+        raise InputError(
+            f"Column {name!r} holds dates, but {stray!r} is not one; mend it, or name it in {option('drop')}."
+        )
     return pa.array(moments.dt.tz_localize(None).dt.as_unit("us")).take(pa.array(codes, mask=codes < 0))
 
 

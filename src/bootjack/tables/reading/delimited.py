@@ -16,6 +16,7 @@ lazy import clevercsv
 
 from bootjack.errors import InputError, counted, one_line
 from bootjack.limits import MAX_ROWS, MAX_TEXT_BYTES, check_size
+from bootjack.options import option
 from bootjack.tables.cells import plain_spelling
 from bootjack.tables.reading.grid import TOP_ROWS, Cells
 
@@ -49,6 +50,7 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
             text = text.replace(top[0], separator + top[0], 1)
     titles: list[str] = []
     misfits: list[pyarrow.csv.InvalidRow] = []
+    skipped: dict[int, str] = {}
     blanks = 0
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
@@ -60,13 +62,14 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
             titles.append(row.text)
         else:
             misfits.append(row)
+        skipped[row.number - 1] = row.text
         return "error" if misfits else "skip"
 
     block = min(max(1 << 22, 1000 * max(map(len, top), default=0)), 1 << 30)
     names = [str(number) for number in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader((text + "\n").encode()),
+            pa.BufferReader(content := (text + "\n").encode()),
             # Rows are numbered only when they are read in turn.
             pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
             pyarrow.csv.ParseOptions(
@@ -80,11 +83,24 @@ def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
         row = misfits[0]
         raise InputError(
             f"In {path}, the line {row.text[:60]!r} has {counted(row.actual_columns, 'field')}, not {width}; every "
-            "row needs the same number of fields, and --header LINE skips what is above the column names."
+            f"row needs the same number of fields, and {option('header')} gives the line that has the column names."
         ) from error
     if quote in text:
         _refuse_open_quote(table, path, separator)
-    return Cells(table.columns, titles, separator)
+    return Cells(table.columns, titles, skip + _lines(content, table, skipped), separator)
+
+
+def _lines(content: bytes, table: pa.Table, skipped: dict[int, str]) -> np.ndarray:
+    """On which each of the table's rows starts. `skipped` are the other rows, by their position among all."""
+    breaks = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    filled = np.flatnonzero(np.diff(breaks, prepend=-1) > 1) + 1
+    is_read = np.ones(len(table) + len(skipped), dtype=bool)
+    is_read[list(skipped)] = False
+    spans = np.ones(len(is_read), dtype=int)
+    if len(filled) > len(spans):  # some cell has a line break
+        spans[~is_read] += np.array([len(re.findall(r"\n+", text)) for text in skipped.values()], dtype=int)
+        spans[is_read] += sum(pc.count_substring_regex(column, r"\n+").to_numpy() for column in table.columns)
+    return filled.take(spans.cumsum() - spans, mode="clip")[is_read]
 
 
 def _text(path: Path) -> str:

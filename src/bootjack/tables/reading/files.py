@@ -1,9 +1,11 @@
 """Reading a table from a file or a folder."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,6 +30,7 @@ class Table(NamedTuple):
     frame: pd.DataFrame
     notes: list[Note]
     format: TableFormat
+    lines: pd.DataFrame | None = None  # each row's `line`, and its `file` if there are several
 
 
 def read_file(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table:
@@ -35,7 +38,12 @@ def read_file(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table
     if all(map(is_parquet, files := files_at(path))):
         return _read_parquet(path if path.exists() else files, study, pinned)
     parts = {file: _cells(file, study, pinned) for file in files}
-    _, notes, layout, separator = parts[files[0]]
+    _, notes, layout, separator, _ = parts[files[0]]
+    lines = pd.DataFrame({"line": np.concatenate([part[-1] for part in parts.values()])})
+    if len(files) > 1:
+        shared = os.path.commonpath(files)
+        names = [str(file.relative_to(shared)) for file in files]
+        lines["file"] = pd.Categorical(names).repeat([len(part[-1]) for part in parts.values()])
     names, texts = stacked({file: parts.pop(file)[0] for file in files})
     if pinned is not None:
         typed, formats = pinned_columns(names, texts, study, pinned), pinned.columns
@@ -44,11 +52,13 @@ def read_file(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table
     else:
         typed, formats = typed_columns(names, texts, study, separator)
     frame = pa.table(typed, names=[str(n) for n in range(len(names))]).to_pandas().set_axis(names, axis=1)
-    return Table(frame, notes, layout.model_copy(update={"columns": formats}))
+    return Table(frame, notes, layout.model_copy(update={"columns": formats}), lines)
 
 
-def _cells(path: Path, study: BaseStudy, pinned: TableFormat | None) -> tuple[Columns, list[Note], TableFormat, Any]:
-    """The last is its separator."""
+def _cells(
+    path: Path, study: BaseStudy, pinned: TableFormat | None
+) -> tuple[Columns, list[Note], TableFormat, Any, np.ndarray]:
+    """The last are its separator and its rows' lines."""
     if (suffix := path.suffix.lower()) in {".json", ".zip", ".pkl", ".pickle", ".numbers"}:
         raise InputError(f"{path} is a {suffix} file; save the table as CSV, xlsx or Parquet.")
     if is_parquet(path):
@@ -61,8 +71,8 @@ def _cells(path: Path, study: BaseStudy, pinned: TableFormat | None) -> tuple[Co
         cells = workbook_cells(path, skip, study.sheet, expected)
     else:
         cells = delimited_cells(path, skip, expected)
-    names, texts, notes, layout = named_columns(cells, study.header, expected, pinned)
-    return (names, texts), notes, layout, cells.separator
+    names, texts, notes, layout, lines = named_columns(cells, study.header, expected, pinned)
+    return (names, texts), notes, layout, cells.separator, lines
 
 
 def _read_parquet(path: Path | list[Path], study: BaseStudy, pinned: TableFormat | None) -> Table:

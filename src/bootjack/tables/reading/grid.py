@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from bootjack.errors import InputError, counted
 from bootjack.limits import check_size
 from bootjack.notes import Note
+from bootjack.options import option
 from bootjack.tables.cells import LOOKS_LIKE_A_NUMBER, MISSING_AMONG_NUMBERS, plain_spelling
 from bootjack.tables.formats import TableFormat
 
 TOP_ROWS, _SAMPLE_ROWS, _SAMPLE_COLUMNS = 50, 300, 300
 _NUMBER_OR_DATE = re.compile(rf"{LOOKS_LIKE_A_NUMBER}|\d[\d/.:T -]+")
-_SETTLE = "pass --header 1 or --header 0"
 
 Row = list[str | None]
 
@@ -24,16 +24,17 @@ Row = list[str | None]
 class Cells(NamedTuple):
     columns: list[pa.ChunkedArray]
     titles: list[str]  # lines above these, already left out
+    lines: np.ndarray  # on which each row starts, from 1
     separator: str | None = None
 
 
 def named_columns(
     cells: Cells, header: int | None, expected: Set[str], pinned: TableFormat | None
-) -> tuple[list[str], list[pa.ChunkedArray], list[Note], TableFormat]:
+) -> tuple[list[str], list[pa.ChunkedArray], list[Note], TableFormat, np.ndarray]:
     """`header` is 0 for none, and any other number for the first row. `expected` are column names, plainly spelt."""
-    everything = _without_empty_rows(cells.columns)
+    everything, is_filled = _without_empty_rows(cells.columns)
     if not (columns := [column for column in everything if column.null_count < len(column)]):
-        return [], [], [], TableFormat()
+        return [], [], [], TableFormat(), cells.lines[:0]
     check_size(len(columns[0]) - 1, len(columns))
     half = _SAMPLE_COLUMNS // 2
     some = columns if len(columns) <= _SAMPLE_COLUMNS else columns[:half] + columns[-half:]
@@ -49,9 +50,8 @@ def named_columns(
     titles = cells.titles + [next(filter(None, row), "") for row in rows[:start]]
     notes = []
     if titles:
-        message = (
-            f"Skipped {counted(len(titles), 'line')} above the table, from {titles[0][:40]!r}; --header changes that."
-        )
+        message = f"Skipped {counted(len(titles), 'line')} above the table, from {titles[0][:40]!r}; "
+        message += f"{option('header')} changes that."
         notes.append(Note(code="title-skipped", message=message))
     empty = {at for at, column in enumerate(everything) if column[start:].null_count == len(column) - start}
     if pinned is not None and not has_header:
@@ -59,13 +59,21 @@ def named_columns(
     used = [column[start:] for at, column in enumerate(everything) if at not in empty]
     names = [(column[0].as_py() if has_header else None) or f"column_{n}" for n, column in enumerate(used, start=1)]
     if header is None and not has_header:
-        message = f"The first row is data, so columns are column_1 to column_{len(used)}; --header 1 changes that."
+        message = (
+            f"The first row is data, so columns are column_1 to column_{len(used)}; {option('header', 1)} changes that."
+        )
         notes.append(Note(code="no-header", message=message))
     layout = TableFormat(has_header=has_header, empty_columns=tuple(sorted(empty)))
-    return names, [column[int(has_header) :] for column in used], notes, layout
+    return (
+        names,
+        [column[int(has_header) :] for column in used],
+        notes,
+        layout,
+        cells.lines[is_filled][start + has_header :],
+    )
 
 
-def _without_empty_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+def _without_empty_rows(columns: list[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArray], np.ndarray]:
     """Trimmed, with empty cells as null. Spreadsheets save empty rows as bare separators."""
     filled = np.zeros(len(columns[0]) if columns else 0, dtype=bool)
     for at in range(len(columns)):  # in place, to free each in turn
@@ -73,7 +81,7 @@ def _without_empty_rows(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]
         mask = pc.binary_length(column).to_numpy() > 0
         columns[at] = column if mask.all() else pc.if_else(mask, column, None)
         filled |= mask
-    return columns if filled.all() else [column.filter(filled) for column in columns]
+    return columns if filled.all() else [column.filter(filled) for column in columns], filled
 
 
 def _find_start(rows: list[Row], expected: Set[str]) -> tuple[int, bool]:
@@ -107,10 +115,14 @@ def _holds_names(first: Row, later: list[Row], numeric: list[int], expected: Set
     if any(plain_spelling(str(first[at])) in expected for at in words if at not in recurring):
         return True
     if numeric and words and not recurring and all(len({row[at] for row in later}) < len(later) / 5 for at in words):
-        raise InputError(f"The first row is numbers and {first[words[0]]!r}, so it may be names or data; {_SETTLE}.")
+        raise InputError(f"The first row is numbers and {first[words[0]]!r}, so it may be names or data; {_settle()}.")
     if len(first) > 2 and first in [[str(n + origin) for n in range(len(first))] for origin in (0, 1)]:
-        raise InputError(f"The first row counts upwards, so it may be names or data; {_SETTLE}.")
+        raise InputError(f"The first row counts upwards, so it may be names or data; {_settle()}.")
     return not numeric and len(recurring) <= len(words) / 2
+
+
+def _settle() -> str:
+    return f"pass {option('header', 1)} or {option('header', 0)}"
 
 
 def _is_number(cell: str | None) -> bool:

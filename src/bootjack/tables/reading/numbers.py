@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bootjack.errors import InputError
+from bootjack.options import option
 from bootjack.tables.cells import MISSING_AMONG_NUMBERS
 from bootjack.tables.formats import ColumnFormat, Role
 
@@ -45,7 +46,7 @@ def settled_mark(
     has_bare_integers = pc.any(pc.match_substring_regex(text, r"^[+-]?\d{1,3}$")).as_py()
     if (mark, separator) == ("comma", ",") or (mark is None and separator == ";" and has_bare_integers):
         raise InputError(
-            f"The points in column {name!r} may mark decimals or thousands; pass --decimal point or comma."
+            f"The points in column {name!r} may mark decimals or thousands; pass {option('decimal', 'point')} or comma."
         )
     return mark
 
@@ -102,7 +103,11 @@ def pinned_numbers(
         if not pc.any(is_open).as_py():
             continue
         if roles.get(sign) not in ("decimal", "thousands"):
-            advice = "write it as the training table does" if sign in roles else "pass --decimal point or comma"
+            advice = (
+                "write it as the training table does"
+                if sign in roles
+                else f"pass {option('decimal', 'point')} or comma"
+            )
             raise InputError(
                 f"In column {name!r} of the new table, the {mark} of {digits.filter(is_open)[0].as_py()!r} may mark "
                 f"decimals or thousands; {advice}."

@@ -10,6 +10,7 @@ lazy from sklearn import datasets
 
 from bootjack.errors import InputError, one_line, safe_cause, unknown
 from bootjack.limits import check_size
+from bootjack.options import option
 from bootjack.studies.importing import import_object, is_import_path
 from bootjack.studies.locations import filesystem_of, is_remote
 from bootjack.studies.study import GENERATED_TARGET, BaseStudy, Generator, Query
@@ -35,7 +36,7 @@ def read_table(data: str | Generator | Query, study: BaseStudy, pinned: TableFor
     table = table.rename(columns=str)
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
-        raise InputError(f"Two columns of {source} are both named {name!r}; rename one, or pass --header.")
+        raise InputError(f"Two columns of {source} are both named {name!r}; rename one, or use {option('header')}.")
     return found._replace(frame=table)
 
 

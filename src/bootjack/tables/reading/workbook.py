@@ -4,11 +4,13 @@ from collections.abc import Set
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from bootjack.errors import InputError, listing, one_line, unknown
 from bootjack.limits import check_size
+from bootjack.options import option
 from bootjack.tables.cells import plain_spelling
 from bootjack.tables.reading.grid import TOP_ROWS, Cells
 from bootjack.tables.reading.outline import DAMAGED, Outline
@@ -38,7 +40,7 @@ def workbook_cells(path: Path, skip: int, sheet: str | None, expected: Set[str])
     except (CalamineError, OSError, *DAMAGED) as error:
         raise InputError(f"Cannot read {path} as a workbook ({one_line(error, 200)}).") from error
     texts = (pa.array(map(_as_text, column), pa.string()) for column in zip(*rows[skip:], strict=True))
-    return Cells([pa.chunked_array([text]) for text in texts], titles=[])
+    return Cells([pa.chunked_array([text]) for text in texts], [], np.arange(skip, len(rows)) + 1)
 
 
 def _only_table(book: CalamineWorkbook, names: list[str], expected: Set[str], path: Path) -> str:
@@ -50,7 +52,7 @@ def _only_table(book: CalamineWorkbook, names: list[str], expected: Set[str], pa
             matches[name] = max(len(expected & row) for row in top)
     tables = [name for name, count in matches.items() if count == max(matches.values())]
     if len(tables) > 1:
-        raise InputError(f"{path} has tables in the sheets {listing(tables)}; choose one with --sheet.")
+        raise InputError(f"{path} has tables in the sheets {listing(tables)}; choose one with {option('sheet')}.")
     return (tables or names)[0]
 
 
