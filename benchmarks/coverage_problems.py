@@ -9,7 +9,7 @@ from importlib.metadata import distribution
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
@@ -19,6 +19,7 @@ MODELS = {
     "XGBoost": (XGBClassifier(n_estimators=15, max_depth=3), XGBRegressor(n_estimators=15, max_depth=3)),
     "forest": (RandomForestClassifier(5, min_samples_leaf=4), RandomForestRegressor(5, min_samples_leaf=4)),
     "linear": (LogisticRegression(), Ridge()),
+    "log-linear": (None, PoissonRegressor(alpha=0.01)),
     # These are flexible, so that more rows go on helping.
     "default XGBoost": (XGBClassifier(), XGBRegressor()),
     "neighbours": (KNeighborsClassifier(), KNeighborsRegressor()),
@@ -115,6 +116,8 @@ PROBLEMS = {
     "uneven groups": _classes(lambda X: 2 * X[:, 0], group_sizes=[1, 2, 4, 12]),
     "uneven noise": _numbers(lambda X: X[:, 0] * X[:, 1], lambda g, X: _normal(g, X) * (0.3 + np.abs(X[:, 2]))),
     "wide numbers": _numbers(lambda X: X[:, :4].sum(axis=1), lambda g, X: g.laplace(size=len(X)), columns=20),
+    "counts": _numbers(lambda X: 0.0, lambda g, X: 1.0 * g.poisson(np.exp(0.5 + 0.6 * X[:, 0] - 0.3 * X[:, 1]))),
+    "prices": _numbers(lambda X: 0.0, lambda g, X: np.exp(3 + 0.5 * X[:, 0] + 0.4 * _normal(g, X))),
     "three classes": _several_classes([0, 0, 0]),
     "six uneven classes": _several_classes([2, 1, 0, 0, -0.5, -1]),
     "weighted classes": _classes(lambda X: 1.5 * X[:, 0] - X[:, 1] + X[:, 4]),

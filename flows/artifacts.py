@@ -8,9 +8,16 @@ from typing import Any
 
 import httpx
 from prefect import artifacts
+from prefect.client.orchestration import get_client
+from prefect.client.schemas import filters
+from prefect.runtime import flow_run
+from prefect.settings import get_current_settings
 
 from bootjack.pipeline.job import Job
-lazy from bootjack.reports.drawing import Plot, as_data_uri, exhibits_of
+from bootjack.reports.markdown import markdown_report
+from bootjack.served import offer_report
+from bootjack.wording import decimals
+lazy from bootjack.reports.drawing import Plot, Table, as_data_uri, exhibits_of
 
 _PROGRESS_SECONDS = 2
 
@@ -40,8 +47,11 @@ def progress_shown(share_done: Callable[[], float]) -> Iterator[None]:
 
 
 def publish(job: Job) -> None:
-    """Its tables and, if it has a report, the key plots of that."""
+    """Its account and its tables; and the key plots of its report, if it has one."""
     summary = job.summary
+    exhibits = exhibits_of(job.store, job.manifest) if summary.report is not None else []
+    link = offer_report(job.id, str(job.store.location), get_current_settings().api.url)
+    more = [(shown.title, shown.rows) for shown in exhibits if isinstance(shown, Table)]
     tables: dict[str, list[dict[str, Any]]] = {
         "metrics": [
             {"model": label, "metric": name, **metric.model_dump(include={"estimate", "lower", "upper"})}
@@ -58,12 +68,24 @@ def publish(job: Job) -> None:
             shown = [{name: _cell(value) for name, value in row.items()} for row in rows]
             with suppress(httpx.HTTPError):
                 artifacts.create_table_artifact(shown, key=key, description=f"Run {summary.run}, {summary.status}")
-    for plot in exhibits_of(job.store, job.manifest) if summary.report is not None else []:
+    for plot in exhibits:
         if isinstance(plot, Plot) and plot.is_key:
             with suppress(httpx.HTTPError):
                 # A description is Markdown, so it gets none of the user's text.
                 artifacts.create_image_artifact(as_data_uri(plot), key=f"{plot.kind}-plot", description=f"Run {job.id}")
+    with suppress(httpx.HTTPError):
+        artifacts.create_markdown_artifact(
+            markdown_report(summary, link, more), key="report", description=f"Run {job.id}"
+        )
+
+
+def withdraw_earlier() -> None:
+    """Those of an earlier try of this flow run, which would otherwise stand beside the new ones."""
+    own = filters.ArtifactFilter(flow_run_id=filters.ArtifactFilterFlowRunId(any_=[flow_run.id]))
+    with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
+        for artifact in client.read_artifacts(artifact_filter=own) if flow_run.run_count > 1 else []:
+            client.delete_artifact(artifact.id)
 
 
 def _cell(value: Any) -> Any:
-    return "-" if value is None else float(f"{value:.4g}") if isinstance(value, float) else value
+    return "-" if value is None else round(value, decimals(value, 4)) if isinstance(value, float) else value

@@ -1,16 +1,13 @@
 """The chain as Prefect's tasks: draw, fit mapped per resample, aggregate, and the job's own last stages."""
 
-from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
-from prefect import allow_failure, flow, get_run_logger, unmapped
+from prefect import allow_failure, get_run_logger, unmapped
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import opaque
 
 from bootjack.errors import FitError
 from bootjack.flows.artifacts import progress_shown, publish
-from bootjack.flows.recovery import retry_if_crashed
 from bootjack.pipeline.chain import Stages, chain
 from bootjack.pipeline.fit import FitStage
 from bootjack.pipeline.job import Job, Ledger, Work
@@ -23,9 +20,6 @@ from bootjack.tasks.close import close
 from bootjack.tasks.draw import draw_resamples
 from bootjack.tasks.fit import fit_resamples
 
-# Results are in the store, so Prefect need keep none.
-bootjack_flow = partial(flow, persist_result=False, on_crashed=[retry_if_crashed])
-
 
 def draw_fit_aggregate(job: Job) -> Summary:
     # Prefect draws the edge to an opaque value, but does not search through it.
@@ -37,6 +31,8 @@ def draw_fit_aggregate(job: Job) -> Summary:
     )
     job = chain(job, tasks)
     get_run_logger().info("%s", plain_report(job.summary))
+    for group in job.summary.errors[:3]:
+        get_run_logger().error("%s", group.traceback or group.message)
     publish(job)
     return job.summary
 
@@ -58,22 +54,3 @@ def _mapped_fits(work: Work) -> tuple[Ledger, list[Any]]:
 
 def opened(location: str | None) -> Store:
     return Store(store_location(location))
-
-
-class RunFailedError(FitError):
-    """The flow has results, but must not end Completed."""
-
-    def __init__(self, summaries: Sequence[Summary]) -> None:
-        super().__init__(summaries)
-        self.summaries = summaries
-
-    def __str__(self) -> str:
-        incomplete = [f"Run {s.run} is incomplete. {s.shortfall()}" for s in self.summaries if s.status != "complete"]
-        return " ".join(incomplete or [alarm for s in self.summaries for alarm in s.alarms()])
-
-
-def sound(*summaries: Summary) -> list[Summary]:
-    """Raises unless they all are, since failed tasks alone would leave the flow Completed."""
-    if not all(summary.is_sound for summary in summaries):
-        raise RunFailedError(summaries)
-    return list(summaries)

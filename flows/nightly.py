@@ -6,14 +6,15 @@ from prefect import get_run_logger
 from prefect.runtime import flow_run
 from prefect.states import Completed
 
-from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, opened, sound
+from bootjack.flows.chain import draw_fit_aggregate, opened
+from bootjack.flows.page import bootjack_flow
 from bootjack.jobs.nightly.notify import failure_told
 from bootjack.jobs.nightly.study import read_nightly_study
 from bootjack.tasks.load import load_tonight
 from bootjack.tasks.notices import within_prefect
 
 
-@bootjack_flow(name="nightly")
+@bootjack_flow
 def nightly(
     study: str,
     set_reference: bool = False,
@@ -40,4 +41,4 @@ def nightly(
             if (job := load_tonight(place, tonight, set_reference)) is None:
                 return Completed(name="Skipped", message="A night that began after this one was due stands for it.")
             summary = draw_fit_aggregate(job)
-    return sound(summary)[0]
+    return summary

@@ -1,11 +1,12 @@
 """The rerun flow."""
 
-from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, opened, sound
+from bootjack.flows.chain import draw_fit_aggregate, opened
+from bootjack.flows.page import bootjack_flow
 from bootjack.store.records import Summary
 from bootjack.tasks.load import load_snapshot
 
 
-@bootjack_flow(name="rerun")
+@bootjack_flow
 def rerun(
     run: str,
     store: str | None = None,
@@ -26,4 +27,4 @@ def rerun(
     """
     overrides = {"jobs": jobs, "batch_size": batch_size, "timeout": timeout, "dask": dask}
     with opened(store) as place:
-        return sound(draw_fit_aggregate(load_snapshot(place, run, overrides)))[0]
+        return draw_fit_aggregate(load_snapshot(place, run, overrides))

@@ -1,13 +1,14 @@
 """The score flow."""
 
-from bootjack.flows.chain import bootjack_flow, draw_fit_aggregate, opened, sound
+from bootjack.flows.chain import draw_fit_aggregate, opened
+from bootjack.flows.page import bootjack_flow
 from bootjack.jobs.score.study import ScoreStudy
 from bootjack.store.records import Summary
 from bootjack.tasks.load import load_data
 
 
-@bootjack_flow(name="score")
+@bootjack_flow
 def score(study: ScoreStudy) -> Summary:
     """Score models that are already fitted, or columns of predictions. Nothing is fitted."""
     with opened(study.store) as store:
-        return sound(draw_fit_aggregate(load_data(store, study)))[0]
+        return draw_fit_aggregate(load_data(store, study))

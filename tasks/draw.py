@@ -5,7 +5,7 @@ from bootjack.pipeline.job import Job, Work
 from bootjack.tasks.stage import serial_task
 
 
-@serial_task(task_run_name="draw resamples")
+@serial_task(task_run_name="{model}: draw resamples")
 def draw_resamples(job: Job, model: str) -> Work:
     """Draws the resamples, unless the store has them."""
     return draw.draw_resamples(job, model)

@@ -13,11 +13,13 @@ from bootjack.tasks.stage import stage_task
 
 
 def _task_name() -> str:
-    batch = task_run.parameters["batch"]
-    if len(batch) == 1:
-        return f"fit {batch[0]}"
+    batch, stage = task_run.parameters["batch"], task_run.parameters["workers"]
     has_gaps = batch[-1] - batch[0] >= len(batch)
-    return f"fit {batch[0]}-{batch[-1]}" + (f" ({len(batch)} of them)" if has_gaps else "")
+    name = f"fit {batch[0]}" if len(batch) == 1 else f"fit {batch[0]}-{batch[-1]}"
+    fits = sum(stage.entries[k].fits for k in batch)
+    return f"{task_run.parameters['work'].run.summary.model}: {name}" + f" ({counted(fits, 'fit')})" * (
+        has_gaps or fits > len(batch)
+    )
 
 
 @stage_task(task_run_name=_task_name)
@@ -28,8 +30,8 @@ def fit_resamples(work: Work, batch: list[int], workers: FitStage) -> Any:
         if entry.error:
             errors[entry.error].append(entry.resample)
     if errors:
-        raise FitError("; ".join(f"resample {listing(failed)}: {error}" for error, failed in list(errors.items())[:3]))
+        raise FitError(listing((f"fit {listing(failed)}: {error}" for error, failed in errors.items()), 3))
     if untried := sum(entry.status == "waiting" for entry in entries):
-        raise FitError(f"{counted(untried, 'resample')} not tried, as the first ones all failed alike.")
+        raise FitError(f"{counted(untried, 'fit')} not tried, as the first ones all failed alike.")
     paths = [f"{work.run.manifest.fits}/{entry.file}" for entry in entries if entry.finished]
     return Completed(name="Cached", data=paths) if all(entry.status == "cached" for entry in entries) else paths

@@ -190,11 +190,11 @@ class Server:
         return self.post("flow_runs/filter", flow_runs=due, sort="EXPECTED_START_TIME_DESC", limit=1)[0]
 
     def task_states(self, flow_run):
-        """Task name -> state name, once the server has recorded the last task."""
+        """Task name, less its model -> state name, once the server has recorded the last task."""
 
         def recorded():
             tasks = self.post("task_runs/filter", flow_runs={"id": {"any_": [flow_run["id"]]}})
-            states = {task["name"]: task["state_name"] for task in tasks}
+            states = {task["name"].rpartition(": ")[2]: task["state_name"] for task in tasks}
             return (
                 states.get("aggregate") == "Completed" and not {"Pending", "Running"} & set(states.values()) and states
             )

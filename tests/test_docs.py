@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT
 
@@ -27,6 +28,16 @@ def test_the_prediction_examples_run():
     exec("\n".join(blocks("docs/predictions.md", "python")), names)
     assert (names["table"].se > 0).all()
     assert names["raw"].shape == (len(names["table"]),)
+
+
+def test_each_call_of_scikit_learns_equals_ours_beside_it():
+    names = {}
+    exec(blocks("docs/scikit-learn.md", "python")[0], names)
+    rows = re.findall(r"(?m)^\| `(.*\(.*)` \| `(.*)` \|$", (ROOT / "docs/scikit-learn.md").read_text())
+    assert len(rows) > 10
+    for theirs, ours in rows:
+        expected = np.ravel(eval(theirs, names))
+        assert np.ravel(eval(ours, names)) == pytest.approx(expected, abs=1e-9), ours
 
 
 def words(lines):

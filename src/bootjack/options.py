@@ -22,7 +22,8 @@ def option(key: str, value: object = None) -> str:
             return f"the key {key}" if value is None else f"`{key}: {value}`"
     if (negated := key.removeprefix("no_")) != key:
         return f"{_KEYWORDS.get(negated, negated)}=False"
-    return f"{_KEYWORDS.get(key, key)}={'' if value is None else repr(value)}"
+    keyword = _KEYWORDS.get(key, key)
+    return f"the keyword {keyword}" if value is None else f"{keyword}={value!r}"
 
 
 def set_reference() -> str:

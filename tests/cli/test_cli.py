@@ -32,7 +32,7 @@ def test_the_table_says_what_the_interval_means_and_show_repeats_it(cli, penguin
     assert "fitted on all the rows" in " ".join(printed.split())
     assert "positive is male" in printed
     [run] = cli("runs", "--json").json["runs"]
-    assert f"{run['metrics']['accuracy']['lower']:.4f} to" in printed
+    assert f"{run['metrics']['accuracy']['lower']:.2f} to" in printed
     assert cli("show", run["run"]).stdout == printed
     assert run["run"] in cli("runs").stdout
 

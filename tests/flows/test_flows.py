@@ -36,7 +36,7 @@ def test_the_demo_runs_its_worked_examples_on_an_embedded_server(tmp_path):
         assert database.execute("select state_name from flow_run").fetchall() == [("Completed",)] * 3
         tasks = database.execute("select name, state_name from task_run").fetchall()
     assert {state for _, state in tasks} == {"Completed"}
-    assert tasks.count(("aggregate", "Completed")) == 3
+    assert sum(name.endswith(": aggregate") for name, _ in tasks) == 3
 
 
 def artefacts(store):
@@ -62,7 +62,9 @@ def test_failed_resamples_fail_the_flow_and_its_rerun_fits_only_them(cli, server
     failed = first.json["errors"][0]["resamples"]
     flow_run = server.latest_flow_run()
     assert (first.status, flow_run["state_name"]) == (4, "Failed")
-    assert "out of luck" in flow_run["state"]["message"]
+    assert flow_run["name"] == "penguins.csv: sex by steered:Steered"
+    assert flow_run["state"]["message"].startswith("Incomplete (")
+    assert 'steered.py", line' in flow_run["state"]["message"] and "fitting.py" not in flow_run["state"]["message"]
     assert "Traceback" not in first.stderr
     chain = dict.fromkeys(["load data", "draw resamples", "aggregate"], "Completed")
     fits = {f"fit {k}": "Failed" if k in failed else "Completed" for k in range(11)}
@@ -85,9 +87,10 @@ def upstream_of_each(server, last):
         return any(task["name"] == last for task in tasks) and all(task["end_time"] for task in tasks) and tasks
 
     tasks = wait_until(recorded)
-    names = {task["id"]: task["name"] for task in tasks}
+    names = {task["id"]: task["name"].removeprefix("steered:Steered: ") for task in tasks}
     return {
-        task["name"]: {names[edge["id"]] for edges in task["task_inputs"].values() for edge in edges} for task in tasks
+        names[task["id"]]: {names[edge["id"]] for edges in task["task_inputs"].values() for edge in edges}
+        for task in tasks
     }
 
 

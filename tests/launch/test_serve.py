@@ -114,7 +114,8 @@ def test_the_api_needs_the_password_and_serves_no_other_site(served):
     assert set(served.deployments) == {"evaluate", "compare", "score", "predict", "rerun", "idle"}
     assert httpx.post(f"{served.url}/deployments/filter").status_code == 401
     assert served.password_file.stat().st_mode & 0o777 == 0o600
-    assert served.password not in (served.folder / "serve.log").read_text()
+    assert served.password not in (said := (served.folder / "serve.log").read_text())
+    assert "At most 5 runs at once" in said
     asked = {"Origin": "http://elsewhere.example", "Access-Control-Request-Method": "POST"}
     assert "access-control-allow-origin" not in httpx.options(f"{served.url}/flows/filter", headers=asked).headers
     family = psutil.Process(served.process.pid).children(recursive=True)
@@ -134,6 +135,7 @@ def test_a_bad_night_fails_its_flow_and_is_told_of_once_though_it_is_retried(cli
     wait_until(
         lambda: [(own["run_count"], own["state_name"]) for own in served.runs(id={"any_": [run]})] == [(2, "Failed")]
     )
+    assert "WORSE" in served.runs(id={"any_": [run]})[0]["state"]["message"]
     worse, [body] = cli("show", "latest", "--json"), inbox.bodies
     assert "WORSE" in body and "c is 100 times larger" in body
     named = {"event": {"name": ["bootjack.nightly.alarm"]}}
@@ -161,20 +163,65 @@ def test_the_users_own_traffic_keeps_its_proxy_and_ours_skips_it(served, proxy, 
     assert (done.status, seen) == (0, [theirs])
 
 
-def test_in_the_browser_retry_refits_only_the_failed_resample(cli, served, page, steered, tmp_path):
-    # Of the seeds of these four resamples, one is 0 modulo 4.
-    Path("broken").write_text("0")
-    pd.read_csv("penguins.csv").drop(columns=["species", "island"]).to_csv("penguins.csv", index=False)
+def opened_form(page, served, name):
+    """Returns the function that finds a field by its help."""
     page.goto(served.address)
     page.locator("input[type=password]").fill(served.password)
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Deployments").first.click()
-    page.get_by_role("link", name="evaluate").first.wait_for()
-    page.goto(f"{served.address}/deployments/deployment/{served.deployments['evaluate']['id']}/run")
+    page.get_by_role("link", name=name).first.wait_for()
+    page.goto(f"{served.address}/deployments/deployment/{served.deployments[name]['id']}/run")
+    return lambda text: page.get_by_text(text).locator("xpath=following::*[self::textarea or self::input][1]")
 
-    def below(help_text):
-        return page.get_by_text(help_text).locator("xpath=following::*[self::textarea or self::input][1]")
 
+def state_shown(page, served, run, state):
+    served.reaches(run, state)
+    page.reload()
+    page.get_by_role("tab", name="Details").click()
+    return page.get_by_text("State Message").locator("xpath=following::*[1]").inner_text()
+
+
+def test_in_the_browser_a_study_file_and_a_list_of_models_lead_to_the_report(served, page, penguins, tmp_path):
+    penguins.assign(**{"<b>mass</b>": penguins.body_mass_g * 250}).drop(columns="body_mass_g").to_csv(
+        "p.csv", index=False
+    )
+    Path("own.yaml").write_text("{data: p.csv, target: <b>mass</b>, cv: 3, jobs: 1}")
+    refused = served.trigger("evaluate", study={"data": str(tmp_path / "p.csv")})
+    below = opened_form(page, served, "compare")
+    page.get_by_text("Relative paths start from the folder").wait_for()
+    below("a file's path").fill(f"{tmp_path / 'own.yaml'}\n")
+    below("Names, as in").fill("linear, baseline\n")
+    page.get_by_role("button", name="Submit").click()
+    page.get_by_role("link", name="View run").click()
+    assert state_shown(page, served, run := served.latest_flow_run()["id"], "Completed").startswith(
+        "By rmse, linear is better"
+    )
+    page.get_by_role("main").get_by_text("own.yaml", exact=True).first.wait_for()
+    [table] = served.post("artifacts/filter", artifacts={"key": {"any_": ["metrics"]}, "flow_run_id": {"any_": [run]}})
+    assert json.loads(table["data"])[0]["estimate"] % 10
+
+    page.get_by_role("tab", name="Artifacts").click()
+    page.get_by_role("tabpanel").get_by_text("report", exact=True).click()
+    link = page.get_by_role("link", name="Open the report").first.get_attribute("href")
+    assert "predicting <b>mass</b>" in page.get_by_role("main").inner_text()
+    assert str(served.folder / ".bootjack/runs") in page.get_by_role("main").inner_text()
+    assert [httpx.get(link, auth=auth).status_code for auth in (None, ("bootjack", "guess"))] == [401, 401]
+    assert httpx.get(f"{served.address}/reports/..%2Fpassword", auth=served.auth).status_code == 404
+    reader = page.context.browser.new_page(
+        http_credentials=dict(zip(["username", "password"], served.auth, strict=True))
+    )
+    reader.goto(link)
+    assert reader.inner_text("h1").startswith("By rmse")
+
+    page.goto(f"{served.address}/runs/flow-run/{refused}")
+    assert state_shown(page, served, refused, "Failed").startswith("Name the column to predict with the field Target")
+
+
+def test_in_the_browser_retry_refits_only_the_failed_resample(cli, served, page, steered, tmp_path):
+    # Of the seeds of these four resamples, one is 0 modulo 4.
+    Path("broken").write_text("0")
+    pd.read_csv("penguins.csv").drop(columns=["species", "island"]).to_csv("penguins.csv", index=False)
+    below = opened_form(page, served, "evaluate")
     (served.folder / "steered.py").symlink_to(tmp_path / "steered.py")
     (served.folder / "broken").symlink_to(tmp_path / "broken")
     (served.folder / "calls").symlink_to(tmp_path / "calls")
@@ -198,6 +245,10 @@ def test_in_the_browser_retry_refits_only_the_failed_resample(cli, served, page,
 
     tasks("Failed").get_by_text("1 Failed").wait_for()
     assert len(calls()) == 4
+    told = state_shown(page, served, run, "Failed")
+    assert (
+        told.startswith("Incomplete (3 of 4 fits)") and "Note: Left out 11 rows" in told and 'steered.py", line' in told
+    )
     for name in ("broken", "penguins.csv"):
         Path(name).unlink()
     page.get_by_role("main").get_by_role("button", name="Open menu").first.click()
@@ -205,6 +256,8 @@ def test_in_the_browser_retry_refits_only_the_failed_resample(cli, served, page,
     page.get_by_role("button", name="Retry").click()
     tasks("Completed").get_by_text("Cached", exact=True).nth(2).wait_for()
     assert len(calls()) == 5
+    reports = served.post("artifacts/filter", artifacts={"key": {"any_": ["report"]}, "flow_run_id": {"any_": [run]}})
+    assert ["Incomplete" in report["data"] for report in reports] == [False]
     assert cli("show", "latest", "--store", served.folder / ".bootjack", "--json").counts == (1, 3, 0)
     (served.folder / "steered.py").unlink()
 
@@ -220,7 +273,7 @@ def test_a_killed_flow_is_retried_and_outlasts_a_server_restart(cli, served, dep
     assert not any(map(is_alive, workers))
 
     [server] = [
-        child for child in psutil.Process(served.process.pid).children() if "bootjack.launch.server" in child.cmdline()
+        child for child in psutil.Process(served.process.pid).children() if "bootjack.launch.web_app" in child.cmdline()
     ]
     server.kill()
     Path("gate").unlink()
@@ -257,7 +310,7 @@ def test_cancelling_stops_the_workers(served, deployed):
     wait_until(lambda: not any(map(is_alive, calls())), 20)
 
 
-def test_after_downtime_runs_resume_missed_nights_collapse_and_the_schedule_fires(served, deployed, tmp_path):
+def test_after_downtime_runs_resume_missed_nights_collapse_and_the_schedule_fires(served, page, deployed, tmp_path):
     def runs(kind):
         return served.runs(deployment_id={"any_": [served.deployments["s"]["id"]]}, state={"type": {"any_": [kind]}})
 
@@ -271,6 +324,13 @@ def test_after_downtime_runs_resume_missed_nights_collapse_and_the_schedule_fire
     served.start(tmp_path / "s.yaml")
     served.reaches(cut_short, "Completed")
     assert served.deployments["s"]["schedules"][0]["schedule"]["timezone"] == "Asia/Tokyo"
+    page.goto(f"{served.address}/deployments/deployment/{served.deployments['idle']['id']}")
+    page.locator("input[type=password]").fill(served.password)
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Deployments").first.wait_for()
+    page.goto(f"{served.address}/deployments/deployment/{served.deployments['idle']['id']}")
+    page.get_by_role("switch", checked=False).first.wait_for()
+    assert page.get_by_role("switch", checked=True).count() == 0
     write_study("model: linear\nstore: .bootjack", nightly="cron: '* * * * *'")
     missed = {run["id"] for run in wait_until(lambda: runs("SCHEDULED"))}
     assert served.stop() == []
@@ -287,7 +347,8 @@ def test_after_downtime_runs_resume_missed_nights_collapse_and_the_schedule_fire
             "where type = 'SCHEDULED'",
             [past + "Z"],
         )
-    served.start(tmp_path / "s.yaml")
+    served.start(tmp_path / "s.yaml", "idle.yaml")
+    assert (served.deployments["idle"]["paused"], served.deployments["idle"]["schedules"][0]["active"]) == (False, True)
     wait_until(lambda: sum(run["state_name"] == "Completed" for run in runs("COMPLETED")) >= 2, 180)
     wait_until(lambda: missed <= {run["id"] for run in runs("COMPLETED")})
     made_up = sorted(run["state_name"] for run in runs("COMPLETED") if run["id"] in missed)

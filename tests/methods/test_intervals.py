@@ -33,10 +33,15 @@ def random_case(name, seed, classes):
     generator, rows = np.random.default_rng(seed), np.arange(14)
     weights = generator.uniform(0.5, 2, 14)
     if METRICS[name].kind == "regression":
-        y = generator.normal(size=14)
-        return Target(y, y, np.array([]), None, weights), Predictions(rows, generator.normal(size=14))
+        y = generator.exponential(size=14)
+        return Target(y, y, np.array([]), None, weights, quantile=0.8), Predictions(
+            rows, generator.exponential(size=14)
+        )
+    classes = classes if METRICS[name].takes_many_classes else 2
     y, probabilities = rows % classes, generator.dirichlet(np.ones(classes), 14)
-    target = (Binary if classes == 2 else Multiclass)(y, y, np.arange(classes), 1 if classes == 2 else None, weights)
+    target = (Binary if classes == 2 else Multiclass)(
+        y, y, np.arange(classes), 1 if classes == 2 else None, weights, costs=(1, 4)
+    )
     return target, Predictions(rows, generator.permutation(y), probabilities)
 
 

@@ -62,7 +62,7 @@ def test_weights_shape_the_pooled_estimate_widen_its_interval_and_key_the_cache(
         ("linear", {"weights": WEIGHTS, "metrics": [lambda y_true, y_pred: 1]}, "sample_weight"),
         ("linear", {"times": np.arange(120), "method": "kfold"}, "train on the future"),
         ("linear", {"times": np.arange(120) // 6, "groups": np.arange(120) % 6}, "leave out the group"),
-        ("linear", {"method": "rolling"}, "--time"),
+        ("linear", {"method": "rolling"}, "keyword times"),
         ("linear", {"times": ["01/02/2024"] * 120}, "year first"),
         ("linear", {"precision": 0.1, "method": "kfold"}, "precision"),
     ],

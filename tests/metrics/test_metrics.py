@@ -1,5 +1,6 @@
 """Every metric against scikit-learn's."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,7 +19,12 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def scored(target, held, kind):
-    board = Scoreboard({name: metric for name, metric in METRICS.items() if metric.kind == kind}, target, [held])
+    def fits(metric):
+        return metric.takes_many_classes or len(target.classes) < 3
+
+    board = Scoreboard(
+        {name: metric for name, metric in METRICS.items() if metric.kind == kind and fits(metric)}, target, [held]
+    )
     return {name: scores[0] for name, scores in board.scores.items()}
 
 
@@ -36,6 +42,7 @@ def shared_references(y, held):
         "accuracy": sk.accuracy_score(y, held.predicted),
         "error": sk.zero_one_loss(y, held.predicted),
         "balanced_accuracy": sk.balanced_accuracy_score(y, held.predicted),
+        "mcc": sk.matthews_corrcoef(y, held.predicted),
         "log_loss": sk.log_loss(y, held.probabilities),
     }
 
@@ -57,7 +64,11 @@ def test_binary_metrics_equal_scikit_learns(seed, rows, positive):
         "roc_auc": sk.roc_auc_score(y == positive, score),
         "average_precision": sk.average_precision_score(y, score, pos_label=positive),
         "brier": sk.brier_score_loss(y, score, pos_label=positive),
+        "specificity": sk.recall_score(y, held.predicted, pos_label=1 - positive),
+        "npv": sk.precision_score(y, held.predicted, pos_label=1 - positive, zero_division=np.nan),
+        "cost": np.mean(np.where(y == positive, 7, 2) * (y != held.predicted)),
     }
+    target = replace(target, costs=(2, 7))
     assert scored(target, held, "classification") == equal(expected)
 
 
@@ -76,14 +87,22 @@ def test_multiclass_metrics_equal_scikit_learns(seed, classes, rows):
 
 @given(seeds, st.integers(2, 60), st.sampled_from([0, 1e9]))
 def test_regression_metrics_equal_scikit_learns_even_far_from_zero(seed, rows, offset):
-    y, predicted = np.random.default_rng(seed).normal(offset, size=(2, rows))
+    y, predicted = np.random.default_rng(seed).exponential(size=(2, rows)) + offset
     expected = {
         "rmse": sk.root_mean_squared_error(y, predicted),
         "mse": sk.mean_squared_error(y, predicted),
         "mae": sk.mean_absolute_error(y, predicted),
         "r2": sk.r2_score(y, predicted),
+        "median_ae": sk.median_absolute_error(y, predicted),
+        "mape": sk.mean_absolute_percentage_error(y, predicted),
+        "pinball": sk.mean_pinball_loss(y, predicted, alpha=0.8),
+        "poisson_deviance": sk.mean_poisson_deviance(y - offset, predicted - offset),
     }
-    assert scored(Target(y, y, np.array([])), Predictions(np.arange(rows), predicted), "regression") == equal(expected)
+    near_zero = Target(y - offset, y - offset, np.array([])), Predictions(np.arange(rows), predicted - offset)
+    deviance = {"poisson_deviance": scored(*near_zero, "regression")["poisson_deviance"]}
+    assert scored(
+        Target(y, y, np.array([]), quantile=0.8), Predictions(np.arange(rows), predicted), "regression"
+    ) | deviance == equal(expected)
 
 
 def test_scores_without_a_positive_row_are_undefined_not_zero():
@@ -91,5 +110,5 @@ def test_scores_without_a_positive_row_are_undefined_not_zero():
     held = Predictions(np.arange(3), np.zeros(3, dtype=int), np.tile([0.8, 0.2], (3, 1)))
     scores = scored(Binary(truth, truth, np.arange(2), 1), held, "classification")
     undefined = {name for name, score in scores.items() if np.isnan(score)}
-    assert undefined == {"precision", "recall", "f1", "roc_auc", "average_precision", "balanced_accuracy"}
+    assert undefined == {"precision", "recall", "f1", "roc_auc", "average_precision", "balanced_accuracy", "mcc"}
     assert scores["accuracy"] == 1

@@ -2,6 +2,7 @@
 
 import base64
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,10 @@ def opened(page, file="r.html"):
                 "On new data",
                 "accuracy by island",
                 "ROC",
+                "Precision and recall",
+                "Decision curve",
+                "Thresholds",
+                "Files",
                 "Calibration",
                 "Spread",
                 "Convergence",
@@ -74,6 +79,9 @@ def test_each_kind_of_report_opens(cli, page, penguins, command, headings):
     found = opened(page)
     assert [heading for heading in headings if not any(text.startswith(heading) for text in found)] == []
     assert f"bootjack {bootjack.__version__} with seed 7 (Python 3." in page.inner_text("#methods")
+    assert str(Path("penguins.csv").resolve()) in page.inner_text("#files")
+    answers = page.locator("th", has_text=re.compile("^(estimate|95% interval|verdict)$")).all()
+    assert [th.inner_text() for th in answers[:2] if (box := th.bounding_box())["x"] + box["width"] > 365] == []
     assert page.locator("li code").all_inner_texts() == output.codes
 
 
@@ -105,7 +113,7 @@ def test_markup_and_formulas_stay_text(cli, page, penguins, server):
     output = run_command("evaluate", *QUICK, "--target", MARKUP, "--by", "island", **server.environment)
     assert (output.status, "\x1b" in output.stdout, MARKUP in output.stdout) == (0, False, True)
     assert MARKUP in opened(page)[0]
-    assert page.locator("b, img:not([src^='data:'])").count() == 0
+    assert page.locator("b b, td b, h1 b, img:not([src^='data:'])").count() == 0
 
     shown = server.post("artifacts/filter", flow_runs={"id": {"any_": [server.latest_flow_run()["id"]]}})
     assert {"metrics", "subgroups", "roc-plot", "calibration-plot"} <= {artifact["key"] for artifact in shown}
@@ -176,7 +184,7 @@ def test_results_plot_and_display_in_a_notebook(evaluated):
     held = result.predictions
     auc = metrics.roc_auc_score(y[held.row], held.probability_1)
     assert np.trapezoid(*axes.lines[1].get_data()[::-1]) == pytest.approx(auc)
-    assert len(result.plot().axes) == 3
+    assert len(result.plot().axes) == 5
     comparison = bootjack.compare({"<b>": "linear"}, X, y, metrics="brier")
     assert ("&lt;b&gt;" in comparison._repr_html_(), "<b>" in comparison._repr_html_()) == (True, False)
     assert (len(comparison.plot().axes), len(comparison.by(y))) == (2, 4)

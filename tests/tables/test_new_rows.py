@@ -17,7 +17,7 @@ def read_new(training, new, name="new.csv", **keys):
     """The format goes through JSON, so nothing else of the training table reaches the new rows."""
     Path("t.csv").write_text(training)
     study = Study(data="t.csv", **{"target": "y"} | keys)
-    table, _, written = read_table("t.csv", study)
+    table, _, written, _ = read_table("t.csv", study)
     pinned = TableFormat.model_validate_json(written.pinned(table).model_dump_json())
     new.to_parquet(name) if isinstance(new, pd.DataFrame) else Path(name).write_text(new)
     return matched(read_table(name, study, pinned).frame, pinned, study.target)

@@ -129,14 +129,15 @@ def history(study: str, file: str | None, store: str | None) -> None:
 @flags.command(cli, "store")
 @click.argument("files", metavar="[STUDY.yaml]...", nargs=-1)
 @click.option("--port", type=click.IntRange(0, 65535), default=4200, metavar="N", help="[default: 4200]")
-def serve(files: tuple[str, ...], port: int, store: str | None) -> None:
+@click.option("--limit", type=click.IntRange(1), default=5, metavar="N", help="The most runs at once.  [default: 5]")
+def serve(files: tuple[str, ...], port: int, limit: int, store: str | None) -> None:
     """Start the Prefect UI, and run each study every night.
 
     With PREFECT_API_URL set, that server is used instead.
     """
     os.environ["BOOTJACK_STORE"] = store = store_location(store)  # for every run that names none
     nightly_studies = studies.nightly_studies(files)
-    serve_studies(nightly_studies, store, port, lambda line: click.echo(printable(line)))
+    serve_studies(nightly_studies, store, port, limit, lambda line: click.echo(printable(line)))
 
 
 @flags.command(cli, "store")

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from bootjack.jobs.nightly.study import read_nightly_study
-from bootjack.launch.served import find_served
+from bootjack.served import find_served
 from bootjack.store.records import DryRun, Summary
 from bootjack.store.runs import find_run
 from bootjack.store.store import Store

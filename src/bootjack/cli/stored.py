@@ -8,6 +8,7 @@ from bootjack.store.records import Manifest, Summary
 from bootjack.store.runs import find_run
 from bootjack.store.store import Store
 from bootjack.studies.anchoring import check_report_file
+from bootjack.studies.files import is_study_file
 from bootjack.studies.locations import absolute, store_location
 lazy from bootjack.jobs.evaluate.subgroups import with_subgroups
 lazy from bootjack.jobs.nightly.history_page import write_history_page
@@ -29,5 +30,5 @@ def reported(run: str, location: str | None, by: str | None = None, file: str | 
 def history_page(study: str, location: str | None, file: str | None) -> str:
     if file is not None:
         check_report_file(file)
-    name, _, own = read_rules(study) if study.lower().endswith((".yaml", ".yml")) else (study, None, None)
+    name, _, own = read_rules(study) if is_study_file(study) else (study, None, None)
     return write_history_page(Store(store_location(location or own)), name, file and absolute(file, Path.cwd()))

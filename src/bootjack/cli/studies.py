@@ -9,7 +9,7 @@ from bootjack.errors import InputError
 from bootjack.jobs.nightly.study import NightlyStudy, read_nightly_study
 from bootjack.studies.anchoring import anchored
 from bootjack.studies.commands import command_named
-from bootjack.studies.files import read_study_file
+from bootjack.studies.files import is_study_file, read_study_file
 from bootjack.studies.locations import store_location
 from bootjack.studies.study import BaseStudy, build_study
 from bootjack.studies.yaml_text import parameter
@@ -26,7 +26,7 @@ def study_from(command: str, data: str, flags: dict[str, Any]) -> BaseStudy:
     given = {key: list(v) if isinstance(v, tuple) else v for key, v in flags.items() if v not in (None, ())}
     given = {key: value for key, value in given.items() if value is not False}  # an absent flag leaves the study's
     kind, settings, params = command_named(command).Study, {"data": data}, dict(map(parameter, given.pop("params", [])))
-    if data.lower().endswith((".yaml", ".yml")):
+    if is_study_file(data):
         settings = read_study_file(kind, Path(data).expanduser()).model_dump()
     settings = kind.with_flags(settings, given, params)
     return anchored(build_study(kind, settings | {"store": store_location(settings.get("store"))}), Path.cwd())

@@ -19,8 +19,8 @@ lazy from prefect.settings import (
 )
 
 from bootjack.errors import InputError
-from bootjack.launch.served import find_served, served_password
 from bootjack.launch.server import Server
+from bootjack.served import find_served, served_password
 
 
 def has_configured_server() -> bool:

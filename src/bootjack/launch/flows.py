@@ -12,7 +12,7 @@ lazy from prefect.client.schemas import filters
 
 from bootjack.launch.connection import any_server
 from bootjack.store.records import Summary
-lazy from bootjack.flows.chain import RunFailedError
+lazy from bootjack.flows.page import RunFailedError
 lazy from bootjack.tasks.stage import ended_tasks
 
 _RECORD_SECONDS = 30

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -16,22 +17,23 @@ from prefect.runner import Runner
 from prefect.states import Crashed
 from prefect.types.entrypoint import EntrypointType
 
-from bootjack.errors import InputError, redacted
+from bootjack.errors import InputError, counted, redacted
 from bootjack.flows.nightly import nightly
 from bootjack.flows.recovery import retry_if_crashed
 from bootjack.jobs.nightly.study import NightlyStudy
 from bootjack.launch import connection
 from bootjack.launch.flows import flow_named
 from bootjack.launch.schedules import schedule_of
-from bootjack.launch.served import announce_served, find_served, password_file, serve_folder, served_password
 from bootjack.launch.server import Server
+from bootjack.reports.markdown import markdown_text
+from bootjack.served import announce_served, find_served, password_file, serve_folder, served_password
 from bootjack.studies.commands import command_names
 
 _POLL_SECONDS = 3
 _Deployment = tuple[Any, dict[str, Any]]  # a flow and its options
 
 
-def serve(studies: Sequence[NightlyStudy], store: str, port: int, say: Callable[[str], None]) -> None:
+def serve(studies: Sequence[NightlyStudy], store: str, port: int, limit: int, say: Callable[[str], None]) -> None:
     """Returns on Ctrl-C or SIGTERM."""
     deployments = list(_deployments(studies))
     with suppress(KeyboardInterrupt, asyncio.CancelledError), ExitStack() as stack:
@@ -41,9 +43,10 @@ def serve(studies: Sequence[NightlyStudy], store: str, port: int, say: Callable[
             zone = schedule_of(study).timezone
             say(f"nightly/{study.name}: {study.rules.cron} ({zone}), stored in {study.study.store}")
         say(f"Other runs are stored in {store}")
+        say(f"At most {counted(limit, 'run')} at once; others wait their turn. --limit changes that.")
         while True:
             try:
-                asyncio.run(_run(deployments, server, say))
+                asyncio.run(_run(deployments, server, limit, say))
                 return
             except Exception:
                 # The runner gives up on a server that stays away; the schedules must not.
@@ -74,9 +77,9 @@ def _connect(stack: ExitStack, port: int, say: Callable[[str], None]) -> Server 
     return server
 
 
-async def _run(deployments: list[_Deployment], server: Server | None, say: Callable[[str], None]) -> None:
+async def _run(deployments: list[_Deployment], server: Server | None, limit: int, say: Callable[[str], None]) -> None:
     # Schedules stay on when this stops, so that a night missed meanwhile is made up for.
-    runner = Runner("bootjack", query_seconds=_POLL_SECONDS, pause_on_shutdown=False)
+    runner = Runner("bootjack", query_seconds=_POLL_SECONDS, pause_on_shutdown=False, limit=limit)
     ids = [
         await runner.aadd_deployment(await flow.ato_deployment(entrypoint_type=EntrypointType.MODULE_PATH, **options))
         for flow, options in deployments
@@ -96,12 +99,15 @@ async def _run(deployments: list[_Deployment], server: Server | None, say: Calla
 
 
 def _deployments(studies: Sequence[NightlyStudy]) -> Iterator[_Deployment]:
+    where = f"Relative paths are taken from {markdown_text(str(Path.cwd()))}, where `bootjack serve` was started."
     for name in [*command_names(), "rerun"]:
         if name != nightly.name:
-            yield flow_named(name), {"name": name}
+            flow = flow_named(name)
+            yield flow, {"name": name, "description": f"{flow.description.splitlines()[0]}\n\n{where}"}
     # There is no concurrency limit: its lease would crash a run when the server restarts. The store has its own.
     for study in studies:
-        yield nightly, {"name": study.name, "schedule": schedule_of(study), "parameters": {"study": str(study.file)}}
+        options = {"schedule": schedule_of(study), "parameters": {"study": str(study.file)}, "paused": False}
+        yield nightly, {"name": study.name, **options}
 
 
 def _recover(deployments: list[UUID]) -> None:
@@ -117,6 +123,8 @@ def _recover(deployments: list[UUID]) -> None:
         for deployment in client.read_deployments(flow_filter=nights):
             if deployment.id not in deployments and deployment.work_pool_name is None:
                 client.pause_deployment(deployment.id)  # its study is no longer served
+                for schedule in deployment.schedules:  # the UI goes by these
+                    client.update_deployment_schedule(deployment.id, schedule.id, active=False)
 
 
 async def _keep_up(server: Server | None, say: Callable[[str], None]) -> None:

@@ -1,24 +1,19 @@
-"""A Prefect server of our own. Unlike Prefect's default it has a password, and it never outlives its parent.
-
-Run as a module, this is the `prefect` command, tied to its parent's life.
-"""
+"""A Prefect server of our own. Unlike Prefect's default it has a password, and it never outlives its parent."""
 
 import atexit
 import os
-import runpy
-import signal
 import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from bootjack.errors import InputError
+from bootjack.served import HOST
 
-_HOST, _START_SECONDS = "127.0.0.1", 180
+_START_SECONDS = 180
 
 
 class Server:
@@ -26,23 +21,24 @@ class Server:
 
     def __init__(self, port: int, password: str, ui_folder: Path | None) -> None:
         try:
-            with socket.create_server((_HOST, port)) as listener:
+            with socket.create_server((HOST, port)) as listener:
                 self._port = listener.getsockname()[1]
         except OSError as error:
             raise InputError(
                 f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}); choose another with --port."
             ) from error
-        self.address = f"http://{_HOST}:{self._port}"
+        self.address = f"http://{HOST}:{self._port}"
         self._settings = {
             "PREFECT_SERVER_API_AUTH_STRING": password,
             "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": self.address,
             "PREFECT_SERVER_UI_API_URL": "/api",
             "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(ui_folder or ""),
             "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "ERROR",
+            "PREFECT_SERVER_LOGGING_LEVEL": "ERROR",
         }
-        self._command = f"--no-prompt server start --host {_HOST} --port {self._port} --log-level ERROR".split()
         if ui_folder is None:
-            self._command += ["--no-ui", "--no-scheduler", "--no-late-runs"]
+            unused = ("UI", "SERVICES_SCHEDULER", "SERVICES_LATE_RUNS")
+            self._settings |= {f"PREFECT_SERVER_{part}_ENABLED": "false" for part in unused}
 
     @property
     def is_running(self) -> bool:
@@ -52,7 +48,7 @@ class Server:
         """It runs until the program ends: Prefect sends its last logs and events just before `atexit`."""
         with tempfile.TemporaryFile() as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, *self._command],
+                [sys.executable, "-P", "-m", "bootjack.launch.web_app", str(self._port)],
                 env=os.environ | self._settings,
                 stdin=subprocess.PIPE,
                 stdout=log,
@@ -73,19 +69,7 @@ class Server:
     def _comes_up(self) -> bool:
         deadline = time.monotonic() + _START_SECONDS
         while self.is_running and time.monotonic() < deadline:
-            with suppress(OSError), socket.create_connection((_HOST, self._port)):
+            with suppress(OSError), socket.create_connection((HOST, self._port)):
                 return True
             time.sleep(0.05)
         return False
-
-
-def _stop_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the parent lets go or dies
-    os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(5)
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
-    runpy.run_module("prefect", run_name="__main__")

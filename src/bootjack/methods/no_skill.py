@@ -32,7 +32,7 @@ def no_skill_scores(
     return {
         name: _score(metric, constants[-1 if metric in (METRICS["pinball"], METRICS["cost"]) else 0], aimed)
         for name, metric in assessment.metrics.items()
-        if _has_one(metric, assessment.evidence[name].is_pooled)
+        if _has_one(metric, aimed, assessment.evidence[name].is_pooled)
     }
 
 
@@ -41,10 +41,12 @@ def _knowing(target: Target, counts: np.ndarray) -> Predictions:
     return replace(target, weights=weights if weights.any() else None).no_skill()
 
 
-def _has_one(metric: Metric, is_pooled: bool) -> bool:
+def _has_one(metric: Metric, target: Target, is_pooled: bool) -> bool:
     """What a function of the user's makes of a constant is not known, and a sum grows with the rows."""
     if metric.ideal is not None or metric.no_interval:
         return False
+    if metric in (METRICS["recall"], METRICS["specificity"]) and target.positive is not None:
+        return False  # a constant gets 0 or 1, as it pleases
     if not metric.is_own or metric.kind is not None:
         return True
     return metric.scorer is not None and metric.pooling == "replicates" and is_pooled

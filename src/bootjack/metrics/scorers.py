@@ -6,9 +6,11 @@ import warnings
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from math import inf
+from math import inf, isfinite
 from typing import Any
 
+import numpy as np
+lazy import sklearn
 lazy from sklearn.metrics import get_scorer
 
 from bootjack.metrics.combining import negated
@@ -95,9 +97,21 @@ def probed(metric: Metric, target: Target, outputs: set[str]) -> Metric:
     return metric
 
 
+def as_scikit_learn_rounds(metric: Metric, own: float, held: Predictions, target: Target) -> float:
+    """Two of our names are its too, and for a model that gives float32 it works them to 7 digits."""
+    name = next((name for name in ("r2", "average_precision") if METRICS[name].score is metric.score), None)
+    if name is None or not held.is_single or not isfinite(own) or len(target.classes) > 2:
+        return own
+    if target.positive is not None:
+        target = replace(target, values=1 * (target.truth == target.positive), classes=np.arange(2))
+        held = replace(held, probabilities=np.column_stack([held.scores(target.positive)] * 2), decision=None)
+    return _score(get_scorer(name), held, target)
+
+
 def _score(scorer: Any, held: Predictions, target: Target) -> float:
     weights = {} if target.weights is None else {"sample_weight": target.weights[held.rows]}
-    return float(scorer(Replay(held, target), Rows(len(held.rows)), target.values[held.rows], **weights))
+    with sklearn.config_context(skip_parameter_validation=True):  # it is called hundreds of times for an interval
+        return float(scorer(Replay(held, target), Rows(len(held.rows)), target.values[held.rows], **weights))
 
 
 def _negation(loss: Metric) -> Metric:

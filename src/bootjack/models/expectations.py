@@ -21,6 +21,10 @@ def by_name(model: Any, table: pd.DataFrame, label: str) -> pd.DataFrame | None:
         return None
     columns = {str(name): name for name in table.columns}
     found = alike_names(map(str, names), list(columns))
+    if is_lightgbm(model):  # it has written each space as an underscore
+        spaced = alike_names([name.replace("_", " ") for name in names], [own.replace("_", " ") for own in columns])
+        written = {own.replace("_", " "): own for own in columns}
+        found = {name: written[own] for name in names if (own := spaced.get(name.replace("_", " ")))} | found
     if missing := [name for name in names if str(name) not in found]:
         raise InputError(f"The table lacks the column {listing(map(repr, map(str, missing)))}, which {label} needs.")
     return table[[columns[found[str(name)]] for name in names]].set_axis(list(names), axis=1)

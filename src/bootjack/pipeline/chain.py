@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from copy import replace
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from bootjack.pipeline.aggregate import aggregate
 from bootjack.pipeline.draw import draw_resamples
 from bootjack.pipeline.fit import fit_resamples
 from bootjack.pipeline.job import Job, Stage, Work
+from bootjack.store.local import check_writable
 lazy from bootjack.reports.page import write_report
 
 
@@ -38,6 +40,8 @@ def run_here(job: Job) -> Job:
 
 def begin(job: Job, route: str, unattended: bool = False) -> Job:
     """Puts the job on record before any fit, so that it can be rerun however it ends."""
+    for file in filter(None, (getattr(job.manifest.study, key) for key in job.manifest.study.output_keys)):
+        check_writable(Path(file))
     job = job.isolated() if unattended else job
     job = job.with_runs({model: run.with_summary(route=route) for model, run in job.runs.items()})
     job = job.with_summary(route=route)

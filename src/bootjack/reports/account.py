@@ -1,7 +1,7 @@
 """A whole run, or a dry run, in words."""
 
 from bootjack.errors import counted, listing
-from bootjack.store.records import DryRun, Summary
+from bootjack.store.records import DryRun, ErrorGroup, Summary
 from bootjack.wording import Block, as_text, duration, paragraphs, printable
 
 ROUTES = frozendict({"in-process": "in this process", "prefect": "as a Prefect flow"})
@@ -21,13 +21,17 @@ def result_blocks(summary: Summary) -> list[Block]:
 
 
 def failure_lines(summary: Summary) -> list[str]:
-    failures = [
-        f"Failed in {counted(group.count, 'resample')} ({listing(group.resamples, 5)}): {group.message}"
-        for group in summary.errors[:5]
-    ]
-    if len(summary.errors) > 5:
-        failures.append(f"{counted(len(summary.errors) - 5, 'other error')} can be seen in the JSON.")
+    failures = [f"Failed in {_which(group)}: {group.message}" for group in summary.errors[:5]]
+    if rest := summary.errors[5:]:
+        others = f"{counted(len(rest), 'other error')}, in {counted(sum(group.count for group in rest), 'fit')},"
+        failures.append(f"{others} can be seen in the JSON.")
     return failures
+
+
+def _which(group: ErrorGroup) -> str:
+    if group.count == len(group.resamples):
+        return f"{counted(group.count, 'fit')} ({listing(group.resamples, 5)})"
+    return f"{counted(group.count, 'fit')}, in {counted(len(group.resamples), 'block')} ({listing(group.resamples, 5)})"
 
 
 def run_sentence(summary: Summary) -> str:
@@ -36,7 +40,9 @@ def run_sentence(summary: Summary) -> str:
     if not fits.planned:
         return f"Run {summary.run} has not finished: it is still going, or was interrupted."
     tally = f"{fits.fitted:,} fitted, {fits.cached:,} cached" + (f", {fits.failed:,} failed" if fits.failed else "")
-    return f"Run {summary.run} {summary.status}, {ROUTES[str(summary.route)]}: {tally}."
+    if untried := fits.planned - fits.finished - fits.failed:
+        tally += f", {untried:,} not tried"
+    return f"Run {summary.run} {summary.status}, {ROUTES[str(summary.route)]}: {tally}{summary.fits_beyond()}."
 
 
 def plain_report(summary: Summary) -> str:

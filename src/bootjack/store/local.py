@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import stat
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -50,6 +51,17 @@ def output_file(path: Path) -> Iterator[pa.NativeFile]:
         mode = 0o666 if old is None else old.st_mode & 0o600
         with _renamed(target, mode, lambda draft: None if old is None else _inherit(draft, target, old)) as stream:
             yield stream
+    except OSError as error:
+        raise InputError(f"Cannot write to {path} ({error.strerror or error}).") from error
+
+
+def check_writable(path: Path) -> None:
+    """So that no fit is made for a file that cannot be written. It leaves nothing behind."""
+    try:
+        target = path.resolve()
+        if target.exists() and not target.is_file():
+            raise InputError(f"Cannot write to {path}, which is not a regular file.")
+        tempfile.TemporaryFile(dir=next(folder for folder in target.parents if folder.exists())).close()
     except OSError as error:
         raise InputError(f"Cannot write to {path} ({error.strerror or error}).") from error
 

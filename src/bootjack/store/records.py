@@ -163,6 +163,10 @@ class Summary(Setup, frozen=True):
     def keeps_groups_whole(self) -> bool:
         return True
 
+    def fits_beyond(self) -> str:
+        """What the fits that are no resample were for, as the end of a sentence."""
+        return ""
+
     def sources(self) -> dict[str, str | None]:
         return {"Data": self.data}
 

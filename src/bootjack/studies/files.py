@@ -20,6 +20,20 @@ def read_study_file[S: BaseStudy](kind: type[S], path: Path) -> S:
     return anchored(build_study(kind, settings), path.parent)
 
 
+def with_study_file[S: BaseStudy](study: S) -> S:
+    """If its data are a study file, that study, with whatever this one sets to other than the default."""
+    if not is_study_file(str(study.data)):
+        return study
+    kind, given = type(study), study.model_dump(exclude={"data"}, exclude_defaults=True)
+    settings = read_study_file(kind, Path(str(study.data)).expanduser().absolute()).model_dump()
+    given |= {"params": settings["params"] | given["params"]} if "params" in given else {}
+    return build_study(kind, kind.overridden(settings, given))
+
+
+def is_study_file(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
 def read_settings(path: Path) -> dict[str, Any]:
     try:
         settings = from_yaml(path.read_bytes())

@@ -85,6 +85,13 @@ def _as_form(schema: dict[str, Any], study: Any) -> None:
             del fields[name]["default"]
 
 
+def _trimmed(value: Any) -> Any:
+    """In the form, Enter adds a line to the box."""
+    if isinstance(value, list):
+        return [own for own in map(_trimmed, value) if not isinstance(own, str) or own]
+    return value.strip("\r\n") if isinstance(value, str) else value
+
+
 class BaseStudy(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, json_schema_extra=_as_form)
 
@@ -97,7 +104,8 @@ class BaseStudy(BaseModel):
     output_keys: ClassVar[tuple[str, ...]] = ("report",)
 
     data: str | Generator | Query = Field(
-        description="The table: a file's path, a folder or glob, an s3:// address, or package.module:function."
+        description="The table: a file's path, a folder or glob, an s3:// address, or package.module:function; or a "
+        "study file. Relative paths start from the folder where bootjack serve was started, or that was deployed from."
     )
     target: str | None = Field(
         None, description="The column to predict, by name or position. Needed unless the data are generated."
@@ -164,8 +172,12 @@ class BaseStudy(BaseModel):
     @classmethod
     def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
         """A study file's settings, overridden by the flags and the values of --param."""
-        replaced = {key for keys in cls.alternatives if keys & flags.keys() for key in keys}
-        return {key: value for key, value in settings.items() if key not in replaced} | flags
+        return cls.overridden(settings, flags)
+
+    @classmethod
+    def overridden(cls, settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        replaced = {key for keys in cls.alternatives if keys & given.keys() for key in keys}
+        return {key: value for key, value in settings.items() if key not in replaced} | given
 
     @field_validator("metrics", "drop", "keep", "python_path", mode="before")
     @classmethod
@@ -182,7 +194,8 @@ class BaseStudy(BaseModel):
     def _empty_is_not_given(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        return {cls.aliases.get(key, key): v for key, v in given.items() if not isinstance(v, str) or v}
+        trimmed = {cls.aliases.get(key, key): _trimmed(value) for key, value in given.items()}
+        return {key: value for key, value in trimmed.items() if not isinstance(value, str) or value}
 
     @field_validator("dask")
     @classmethod

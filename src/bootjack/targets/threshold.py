@@ -55,8 +55,4 @@ class Threshold(NamedTuple):
     @property
     def metrics(self) -> list[str]:
         """Those that it is judged by, unless others are named."""
-        return (
-            ["cost"] * bool(self.costs)
-            + (["precision", "recall"] if self.recall else ["recall", "precision"])
-            + ["specificity"]
-        )
+        return ["cost"] * bool(self.costs) + ["precision", "recall", "specificity"]

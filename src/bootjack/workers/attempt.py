@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from bootjack.workers.shared import shared
 Job = Callable[[Any, int], Any]  # (item, seed) -> value
 Request = tuple[Any, int]
 
+_PACKAGE = Path(__file__).parents[1]
 _thread = threading.local()
 _generators = threading.Lock()
 # Libraries change the filters as they work, in ways that only nest: calls that overlap would leave them changed.
@@ -45,7 +47,7 @@ def attempt(job: Job, item: Any, seed: int, alone: bool) -> Attempt:
         with _global_generators_seeded(seed) if alone else nullcontext():
             result.value = job(item, seed)
     except (Exception, SystemExit) as error:
-        result.error, result.traceback = one_line(error), redacted(traceback.format_exc())
+        result.error, result.traceback = one_line(error), redacted(_own_traceback(error))
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)
         result.is_value_error = isinstance(error, ValueError)
         result.error_type = f"{type(error).__qualname__} at {frame.f_code.co_filename}:{line}"
@@ -53,6 +55,14 @@ def attempt(job: Job, item: Any, seed: int, alone: bool) -> Attempt:
         del _thread.warnings, _thread.generators
     result.seconds = time.perf_counter() - started
     return result
+
+
+def _own_traceback(error: BaseException) -> str:
+    """Without our frames, unless there are no others."""
+    told = traceback.TracebackException.from_exception(error)
+    theirs = [frame for frame in told.stack if not Path(frame.filename).is_relative_to(_PACKAGE)]
+    told.stack[:] = theirs or told.stack
+    return "".join(told.format())
 
 
 def generators_lock() -> threading.Lock:

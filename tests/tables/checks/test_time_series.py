@@ -34,9 +34,9 @@ def test_a_series_in_any_file_order_asks_whether_time_matters(cli, command, extr
 @pytest.mark.parametrize(
     ("shape", "advice"),
     [
-        (lambda X: X, r"times=X\['taken at'\]"),
-        (lambda X: X.assign(**{"taken at": HOURS.astype(str)}), r"times=X\['taken at'\]"),
-        (lambda X: X.assign(**{"taken at": HOURS.tz_localize("Asia/Tokyo")}), r"times=X\['taken at'\]"),
+        (lambda X: X, r"times='taken at'"),
+        (lambda X: X.assign(**{"taken at": HOURS.astype(str)}), r"times='taken at'"),
+        (lambda X: X.assign(**{"taken at": HOURS.tz_localize("Asia/Tokyo")}), r"times='taken at'"),
         (lambda X: X.set_index("taken at"), "times=X.index,"),
     ],
 )

@@ -1,5 +1,7 @@
 """The keys of a comparison."""
 
+import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,12 +41,20 @@ class ComparisonStudy(GatedStudy, ResamplingStudy):
     command, alternatives = "compare", ResamplingStudy.alternatives
 
     models: dict[str, Contender] = Field(
-        min_length=1, description='JSON, such as {"a": {"model": "linear"}, "b": {"model": "xgboost"}}.'
+        default_factory=dict,
+        description='Names, as in: linear, xgboost. Or JSON: {"a": {"model": "xgboost", "params": {"eta": 1}}}.',
     )
 
-    @field_validator("models", mode="before")
+    def check(self) -> None:
+        super().check()
+        if not self.models:
+            raise InputError(f"Name the models to compare in {option('models')}.")
+
+    @field_validator("models", mode="before", json_schema_input_type=str | list[str] | dict[str, Any])
     @classmethod
     def _names_are_models(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            value = json.loads(value) if value.lstrip()[:1] in "[{" else re.findall(r"[^\s,;]+", value)
         if isinstance(value, list):
             value = {f"{name} ({n + 1})" if name in value[:n] else str(name): name for n, name in enumerate(value)}
         if not isinstance(value, dict):

@@ -32,7 +32,7 @@ class Decisions:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """Net benefit (Vickers and Elkin 2006) is true positives for each row, less false ones at the threshold's odds."""
+        """Net benefit is the true positives for each row, less the false ones at the threshold's odds."""
         shares, at = self._weights / self._weights.sum(), self._thresholds
         (negatives, positives), called = shares.sum(axis=1), shares[:, ::-1].cumsum(axis=1)[:, -2::-1]
         alarms, hits = called

@@ -15,6 +15,7 @@ from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.assessment import Assessment
 from bootjack.methods.batches import BatchMeans
 from bootjack.methods.fixed import Fixed
+from bootjack.methods.given import Given
 from bootjack.methods.method import Withheld
 from bootjack.methods.no_skill import no_skill_scores
 from bootjack.metrics.choice import checked_metrics, find_metrics, is_metric_name, misfit, suited_metric
@@ -22,6 +23,7 @@ from bootjack.metrics.cutting import Cutter
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.own import guarded
 from bootjack.metrics.point632 import blended
+from bootjack.metrics.scorers import as_scikit_learn_rounds
 from bootjack.notes import Note
 from bootjack.store.fits import StoredFits
 from bootjack.store.ledger import Entry, finished_resamples, read_ledger
@@ -117,7 +119,11 @@ class Scoring:
 
     def scores(self) -> dict[str, np.ndarray]:
         scores, nothing = self.whole.board.scores, [np.nan] * len(self._entries)
-        return {name: np.array(scores.get(name, nothing), dtype=float) for name in self._metrics}
+        found = {name: np.array(scores.get(name, nothing), dtype=float) for name in self._metrics}
+        for k, held in enumerate(self._read(self._entries) if isinstance(self._method, Given) else []):
+            for name, metric in self._metrics.items():
+                found[name][k] = as_scikit_learn_rounds(metric, found[name][k], held, self.target)
+        return found
 
     def summaries(self) -> tuple[dict[str, MetricSummary], list[Note]]:
         apparent = next(self._held(self._extras), None) if self._method.has_apparent_fit else None

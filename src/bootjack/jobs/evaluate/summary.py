@@ -77,6 +77,13 @@ class EvaluationSummary(Summary, frozen=True):
     def setup_lines(self) -> list[str]:
         return super().setup_lines() + self.aim_lines()
 
+    def fits_beyond(self) -> str:
+        design, models = self.design, len(self.member_runs())
+        each = f", for each of {models} models" * (models > 1)
+        if design.halved:
+            return f" ({self.resamples:,} folds and {len(design.halved):,} halves{each})"
+        return f" ({self.resamples:,} resamples and all the rows{each})" if design.has_apparent_fit else ""
+
     def aim_lines(self) -> list[str]:
         lines = [f"The pinball loss is for the quantile {self.quantile:g}."] if self.quantile else []
         if self.threshold_rule is not None:
@@ -111,7 +118,9 @@ class EvaluationSummary(Summary, frozen=True):
             "no skill": [figure(metric.baseline, metric) for metric in metrics],
             "cross-validated": [figure(metric.cross_validated, metric) for metric in metrics],
             "scores: mean (+/- sd)": list(map(_spread, metrics)) if design.count > 1 else ["-"],
-            "MC error": ["-" if m.monte_carlo_error is None else f"{m.monte_carlo_error:.2g}" for m in metrics],
+            "MC error": [
+                "-" if m.monte_carlo_error is None else f"{round(m.monte_carlo_error, 14):.2g}" for m in metrics
+            ],
             "apparent": [figure(metric.apparent, metric) for metric in metrics],
             ".632": [figure(metric.point632, metric) for metric in metrics],
             ".632+": [figure(metric.point632_plus, metric) for metric in metrics],

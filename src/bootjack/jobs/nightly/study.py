@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, FiniteFloat, field_validator
 from bootjack.errors import InputError
 from bootjack.studies.anchoring import anchored
 from bootjack.studies.commands import command_named
-from bootjack.studies.files import read_settings
+from bootjack.studies.files import is_study_file, read_settings
 from bootjack.studies.locations import absolute, store_location
 from bootjack.studies.study import BaseStudy, UnquotedError, build_study, validated, variable_name
 
@@ -77,7 +77,7 @@ class NightlyStudy:
 def read_rules(file: str) -> tuple[str, NightlyRules, str]:
     """With the study's name and its store. Its other keys are not looked at."""
     path = Path(file).expanduser().absolute()
-    if path.suffix.lower() not in (".yaml", ".yml"):
+    if not is_study_file(path.name):
         raise InputError(f"A nightly run needs a study file that ends in .yaml, not {path.name}.")
     settings = read_settings(path)
     if not isinstance(block := settings.get("nightly") or {}, dict):

@@ -52,6 +52,10 @@ class PredictionSummary(Summary, frozen=True):
         rows = counted(self.new_rows, "new row")
         return f"{self.model} predicted {self.target} for {rows}, with a typical standard error of {error}."
 
+    def fits_beyond(self) -> str:
+        extra = self.fits.planned - self.resamples
+        return f" ({self.resamples:,} {self.members}, and {extra:,} to calibrate their variance)" if extra > 0 else ""
+
     def sources(self) -> dict[str, str | None]:
         return super().sources() | {"New rows": self.new}
 

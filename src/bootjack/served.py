@@ -1,13 +1,18 @@
-"""What `bootjack serve` keeps on disk: its password, and where it is listening."""
+"""What `bootjack serve` keeps on disk: its password, where it is listening, and the reports that it may show."""
 
 import os
+import re
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from bootjack.errors import InputError
 from bootjack.store.process_mark import ProcessMark
+from bootjack.store.runs import RUN_ID
+
+HOST, REPORTS = "127.0.0.1", "/reports/"
 
 
 class _Served(BaseModel):
@@ -48,3 +53,20 @@ def find_served() -> str | None:
     except OSError, ValueError:
         return None
     return served.address if served.process.is_alive() else None
+
+
+def offer_report(run: str, store: str, api_url: str | None) -> str | None:
+    """The address of the run's report, if the Prefect server at `api_url` is that of `bootjack serve`."""
+    if (address := find_served()) is None or (api_url or "").replace("localhost", HOST).rstrip("/") != f"{address}/api":
+        return None
+    with suppress(OSError):
+        (serve_folder() / "reports").mkdir(exist_ok=True)
+        (serve_folder() / "reports" / run).write_text(store)
+        return f"{address}{REPORTS}{run}"
+    return None
+
+
+def store_of_report(run: str) -> str | None:
+    with suppress(OSError):
+        return (serve_folder() / "reports" / run).read_text() if re.fullmatch(RUN_ID, run) else None
+    return None
