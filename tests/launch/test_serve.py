@@ -114,7 +114,8 @@ def test_the_api_needs_the_password_and_serves_no_other_site(served):
     assert set(served.deployments) == {"evaluate", "compare", "score", "predict", "rerun", "idle"}
     assert httpx.post(f"{served.url}/deployments/filter").status_code == 401
     assert served.password_file.stat().st_mode & 0o777 == 0o600
-    assert served.password not in (said := (served.folder / "serve.log").read_text())
+    said = (served.folder / "serve.log").read_text()
+    assert served.password not in said
     assert "At most 5 runs at once" in said
     asked = {"Origin": "http://elsewhere.example", "Access-Control-Request-Method": "POST"}
     assert "access-control-allow-origin" not in httpx.options(f"{served.url}/flows/filter", headers=asked).headers
@@ -193,9 +194,8 @@ def test_in_the_browser_a_study_file_and_a_list_of_models_lead_to_the_report(ser
     below("Names, as in").fill("linear, baseline\n")
     page.get_by_role("button", name="Submit").click()
     page.get_by_role("link", name="View run").click()
-    assert state_shown(page, served, run := served.latest_flow_run()["id"], "Completed").startswith(
-        "By rmse, linear is better"
-    )
+    run = served.latest_flow_run()["id"]
+    assert state_shown(page, served, run, "Completed").startswith("By rmse, linear is better")
     page.get_by_role("main").get_by_text("own.yaml", exact=True).first.wait_for()
     [table] = served.post("artifacts/filter", artifacts={"key": {"any_": ["metrics"]}, "flow_run_id": {"any_": [run]}})
     assert json.loads(table["data"])[0]["estimate"] % 10

@@ -94,6 +94,13 @@ def test_splits_that_part_groups_or_copies_are_kept_and_get_no_interval():
         assert (codes(result), result.metrics.lower.isna().all()) == (["splits-leak", "no-interval"], True)
 
 
+def test_copies_within_centres_and_a_stray_one_between_them_change_nothing():
+    rows = np.r_[np.arange(240), np.arange(40), 0]
+    centres = np.append(CENTRES[rows[:-1]], "b")
+    result = bootjack.evaluate("linear", X[rows], Y[rows], groups=centres, cv=ms.LeaveOneGroupOut(), metrics="roc_auc")
+    assert (codes(result), len(result.subgroups), result.metrics.estimate.notna().all()) == (["too-few-units"], 4, True)
+
+
 def test_folds_that_differ_beyond_chance_widen_the_interval():
     x, y = make_regression(600, 3, noise=1, random_state=0)
     site = np.arange(600) % 5

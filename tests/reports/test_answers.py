@@ -109,7 +109,7 @@ def test_the_report_gives_rows_by_their_place_in_the_source(cli):
     for data, place in {"t.xlsx": "line 34", "t.parquet": "row 31", "parts": "b.csv line 7"}.items():
         output = cli("evaluate", data, "--target", "y", "--model", "linear", "--cv", 3, "--json")
         assert output.json["influential_rows"][0]["place"] == place
-    assert "<td>b.csv line 7</td>" in Path(cli("report", "latest").stdout.strip()).read_text()
+    assert ">b.csv line 7</td>" in Path(cli("report", "latest").stdout.strip()).read_text()
 
 
 def test_a_report_that_cannot_be_written_is_refused_before_any_fit(cli, study):

@@ -44,6 +44,10 @@ class Given(Method):
         return self.layout.leaves_one_out
 
     @property
+    def ranks_within_groups(self) -> bool:
+        return self.leaves_groups_out or self.has_large_groups
+
+    @property
     def may_repeat_rows(self) -> bool:
         return self.layout.repeats_rows
 

@@ -13,8 +13,6 @@ from bootjack.methods.method import Withheld, all_but
 from bootjack.metrics.metric import Metric
 from bootjack.wording import duration
 
-_LARGE_GROUP = 20
-
 
 class Jackknife(CrossValidation):
     name = "jackknife"
@@ -36,7 +34,7 @@ class Jackknife(CrossValidation):
 
     @property
     def leaves_groups_out(self) -> bool:
-        return self.groups is not None and len(self.groups) >= _LARGE_GROUP * self.units
+        return self.has_large_groups
 
     def refusal(self, metric: Metric) -> Withheld | None:
         reason = "The jackknife gives no {}, as pooling biases a score that ranks rows; use auto, kfold or bootstrap."

@@ -15,6 +15,7 @@ from bootjack.statistics.intervals import StandardError, satterthwaite, shaped
 
 # Scores of single test sets are too coarse for an interval below these.
 _FEWEST_TESTED, _FEWEST_TESTED_EVENTS = 10, 5
+_LARGE_GROUP = 20  # rows
 
 
 class Withheld(NamedTuple):
@@ -83,6 +84,10 @@ class Method(ABC):
     @property
     def may_repeat_rows(self) -> bool:
         return self.repeats_rows
+
+    @property
+    def has_large_groups(self) -> bool:
+        return self.groups is not None and len(self.groups) >= _LARGE_GROUP * self.units
 
     @property
     def leaves_groups_out(self) -> bool:

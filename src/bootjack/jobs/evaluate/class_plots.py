@@ -102,7 +102,7 @@ def _curve(
     colour = INK if curves == 1 else None
     axes.plot(points[0][some], points[1][some], label=label(target.classes[k], 20), color=colour, drawstyle=drawstyle)
     if curves > 1:
-        axes.legend(frameon=False, loc="lower center", fontsize=8)
+        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(0, -0.2), ncols=4, fontsize=8, columnspacing=1)
 
 
 def _diagonal(axes: Axes) -> None:

@@ -16,6 +16,7 @@ from bootjack.resampling.splits import splits_of
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.store import DamagedError, Store
 from bootjack.studies.importing import import_object
+from bootjack.tables.checks.duplicates import groups_with_copies
 
 
 def with_own_splits(inputs: Inputs, cv: Any, store: Store, earlier: EvaluationManifest | None) -> tuple[Inputs, Given]:
@@ -30,9 +31,11 @@ def with_own_splits(inputs: Inputs, cv: Any, store: Store, earlier: EvaluationMa
         source = dataset.labels["cv"] if "cv" in dataset.labels else _named(study) if cv is None else cv
         by_class, given = bool(len(dataset.target.classes)), None if labels is None else labels.to_numpy()
         splits, name = splits_of(source, dataset.X, dataset.target.values, given, by_class, study.seed)
-        copies = dataset.groups if study.duplicates == "together" else None
+        copies = None
+        if study.duplicates == "together":  # the dataset's groups may have been joined by a few copies alone
+            copies = groups_with_copies(dataset.X, dataset.target, None, forced=True)[0]
         layout = layout_of(splits, name, groups, copies, dataset.times)
-    if layout.parted:  # so copies of a row are no unit
+    if not layout.joins_copies:
         notes = [note for note in inputs.notes if note.code != "duplicate-rows"]
         dataset = replace(dataset, groups=groups)
         inputs = replace(inputs, dataset=dataset, notes=notes, study=study.model_copy(update={"duplicates": "apart"}))
