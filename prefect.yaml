@@ -32,6 +32,9 @@ deployments:
   - name: score
     entrypoint: bootjack.flows.score.score
     work_pool: *pool
+  - name: tune
+    entrypoint: bootjack.flows.tune.tune
+    work_pool: *pool
   - name: predict
     entrypoint: bootjack.flows.predict.predict
     work_pool: *pool

@@ -60,6 +60,7 @@ def publish(job: Job) -> None:
         ],
         "differences": [row.model_dump() for row in getattr(summary, "differences", [])],
         "subgroups": [row.model_dump() for row in summary.subgroups],
+        "importance": [row.model_dump() for row in summary.importance],
         "checks": [check.model_dump() for check in summary.night.checks] if summary.night else [],
         "drift": [drift.model_dump() for drift in summary.night.drift] if summary.night else [],
     }

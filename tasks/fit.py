@@ -15,11 +15,10 @@ from bootjack.tasks.stage import stage_task
 def _task_name() -> str:
     batch, stage = task_run.parameters["batch"], task_run.parameters["workers"]
     has_gaps = batch[-1] - batch[0] >= len(batch)
-    name = f"fit {batch[0]}" if len(batch) == 1 else f"fit {batch[0]}-{batch[-1]}"
+    work = task_run.parameters["work"]
+    name = work.name + (f"fit {batch[0]}" if len(batch) == 1 else f"fit {batch[0]}-{batch[-1]}")
     fits = sum(stage.entries[k].fits for k in batch)
-    return f"{task_run.parameters['work'].run.summary.model}: {name}" + f" ({counted(fits, 'fit')})" * (
-        has_gaps or fits > len(batch)
-    )
+    return f"{work.run.summary.model}: {name}" + f" ({counted(fits, 'fit')})" * (has_gaps or fits > len(batch))
 
 
 @stage_task(task_run_name=_task_name)
@@ -27,7 +26,7 @@ def fit_resamples(work: Work, batch: list[int], workers: FitStage) -> Any:
     """Returns the fits' paths in the store. It fails if any resample did, but only after the others are stored."""
     entries, errors = workers.fit(batch), defaultdict(list)
     for entry in entries:
-        if entry.error:
+        if entry.status == "failed":
             errors[entry.error].append(entry.resample)
     if errors:
         raise FitError(listing((f"fit {listing(failed)}: {error}" for error, failed in errors.items()), 3))

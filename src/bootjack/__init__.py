@@ -3,7 +3,7 @@
 from bootjack.errors import FitError, IncompleteRunWarning, InputError, NegativeVarianceWarning
 
 # Loaded on first use, so that `bootjack --help` does not wait for scikit-learn.
-lazy from bootjack.api import compare, evaluate, score, score_predictions
+lazy from bootjack.api import compare, evaluate, score, score_predictions, tune
 lazy from bootjack.ensembles.estimator import ForestVariance
 lazy from bootjack.jobs.evaluate.result import Evaluation
 lazy from bootjack.methods.splitter import Bootstrap
@@ -23,4 +23,5 @@ __all__ = [
     "jackknife_variance",
     "score",
     "score_predictions",
+    "tune",
 ]

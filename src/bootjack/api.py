@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,9 @@ from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.jobs.score.plan import load_objects as load_scored
 from bootjack.jobs.score.predictors import Fitted, Given, Predictor
 from bootjack.jobs.score.study import ScoreStudy
+from bootjack.jobs.tune.plan import plan_objects
+from bootjack.jobs.tune.result import Tuning
+from bootjack.jobs.tune.study import TuningStudy
 from bootjack.metrics.choice import Wanted
 from bootjack.models.saved import load_saved
 from bootjack.options import spelling
@@ -34,7 +38,7 @@ from bootjack.studies.study import BASELINE, OBJECTS, build_study
 from bootjack.tables.dataset import as_features
 from bootjack.workers.attempt import warnings_restored
 
-_OF_SCORING = "metrics scoring threshold quantile level task positive store seed"
+_OF_SCORING = "metrics scoring threshold quantile importance level task positive store seed"
 _GATE = ("fail_if_worse", "margin")
 
 
@@ -51,6 +55,7 @@ def evaluate(
     scoring: Wanted | Sequence[Wanted] | Mapping[str, Wanted] | None = None,
     threshold: float | str | Mapping[str, float] | None = None,
     quantile: float | None = None,
+    importance: bool = False,
     level: float = 0.95,
     groups: Any = None,
     duplicates: str = "auto",
@@ -88,6 +93,7 @@ def evaluate(
         threshold: The probability from which a row is called positive; or a rule that chooses it on other folds,
             as {"recall": 0.9} or the costs {"fp": 1, "fn": 5}.
         quantile: For the metric pinball. Default: the model's, or 0.5.
+        importance: Also measure how much worse the first metric gets with each column shuffled.
         level: The confidence level of intervals.
         groups: A label for each row. Rows with one label are always trained on, or held out, together.
             False says that the rows are independent, though a column of X looks like a subject's ID.
@@ -142,6 +148,35 @@ def compare(
         return _result(_finished(plan_comparison(runs, None, gated)))
 
 
+def tune(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    grid: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
+    draws: int | None = None,
+    store: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Tuning:
+    """Find the model's best parameters, and how well it then does, allowing for that choice.
+
+    Args:
+        grid: Each parameter's values: a list, a range such as "0.01..0.3", or a SciPy distribution. A list of
+            such dicts is searched together. Default: a space that suits the model, if it is one that we name.
+        draws: How many random settings to try. Default: 20 if there is a range, and otherwise the whole grid.
+        options: Those of `evaluate`, less `method`, `resamples`, `precision` and `importance`.
+            The first metric is the one to tune for.
+    """
+    _refuse_unknown(options, set(inspect.signature(evaluate).parameters) - {"model", *TuningStudy.unused_keys}, ())
+    with _session(store) as opened:
+        given = arguments_of(X, y, options)
+        settings = given.settings | {"model": _name_of(model), "refit": True, "grid": grid, "draws": draws}
+        run = load_objects(
+            build_study(TuningStudy, settings), opened, model, *given[1:], plan=partial(plan_objects, model)
+        )
+        return Tuning(_finished(run))
+
+
 def score(model: Any, X: Any, y: Any, **options: Any) -> Any:
     """Score a model that is already fitted, on rows that it was not trained on. Nothing is fitted.
 
@@ -149,7 +184,8 @@ def score(model: Any, X: Any, y: Any, **options: Any) -> Any:
         model: A fitted estimator or XGBoost Booster, the path of a saved one, or "package.module:name".
             A dict gives several, each with its label. Loading a .joblib or .pkl file runs its code.
         X: Its columns are matched with the model's by name, if both have names.
-        options: `metrics`, `threshold`, `level`, `groups`, `weights`, `times`, `task`, `positive` and
+        options: `metrics`, `threshold`, `importance`,
+            `level`, `groups`, `weights`, `times`, `task`, `positive` and
             `store`, as for `evaluate`; `fail_if_worse` and `margin`, as for `compare`.
 
     Returns:
@@ -193,8 +229,8 @@ def _scored(predictors: Mapping[str, Predictor], X: Any, y: Any, options: dict[s
         return _result(_finished(load_scored(study, opened, predictors, given.X, given.y, given.roles, given.wanted)))
 
 
-def _refuse_unknown(options: Mapping[str, Any], known: set[str]) -> None:
-    for name in options.keys() - known - {*_GATE}:
+def _refuse_unknown(options: Mapping[str, Any], known: set[str], also: Sequence[str] = _GATE) -> None:
+    for name in options.keys() - known - {*also}:
         raise unknown("option", name, sorted(known))
 
 
@@ -212,7 +248,7 @@ def _session(store: str | os.PathLike[str] | None) -> Iterator[Store]:
 def _load(model: Any, given: Arguments, store: Store, rivals: Mapping[str, EvaluationRun]) -> EvaluationRun:
     settings = given.settings | {"model": _name_of(model), "refit": True}  # as scikit-learn does
     study = with_task_of(rivals, build_study(EvaluationStudy, settings))
-    return load_objects(study, store, model, given.X, given.y, given.roles, given.wanted, given.cv, given.fit_params)
+    return load_objects(study, store, model, *given[1:])
 
 
 def _name_of(model: Any) -> str:

@@ -13,7 +13,7 @@ import click
 
 from bootjack import __version__
 from bootjack.cli import flags
-from bootjack.errors import InputError
+from bootjack.errors import FitError, InputError
 lazy from bootjack.cli import output, routes, stored, studies
 lazy from bootjack.jobs.nightly.study import read_rules
 lazy from bootjack.launch.serve import serve as serve_studies
@@ -72,6 +72,22 @@ def score(**given: Any) -> int:
     DATA is as for evaluate, and holds rows that the models were not trained on.
     """
     return _run_study("score", **given)
+
+
+@flags.study_command(cli)
+@flags.params
+@click.option(
+    "--grid",
+    metavar="KEY=A,B,C",
+    multiple=True,
+    help="A parameter's values, or its range as KEY=LOW..HIGH. Repeatable.",
+)
+def tune(**given: Any) -> int:
+    """Find a model's best parameters, and how well it then does, allowing for that choice.
+
+    DATA is as for evaluate. With no --grid, a named model has a space of its own. The first metric is tuned for.
+    """
+    return _run_study("tune", **given)
 
 
 def _run_study(command: str, data: str, dry_run: bool, prefect: bool, as_json: bool, **given: Any) -> int:
@@ -213,10 +229,10 @@ def main() -> None:
         sys.exit(cli.main(prog_name="bootjack", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
-    except (InputError, click.ClickException) as error:
+    except (InputError, FitError, click.ClickException) as error:
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)
         click.echo(printable(message), err=True)
-        sys.exit(BAD_INPUT)
+        sys.exit(INCOMPLETE if isinstance(error, FitError) else BAD_INPUT)
     except click.Abort:
         click.echo("Interrupted. Finished fits are kept: repeat the command, or use bootjack rerun.", err=True)
         # A normal exit waits for fits that are still in native code, so it is given only a moment.

@@ -11,7 +11,15 @@ lazy from bootjack.studies.study import in_order
 
 _METAVARS = frozendict(
     dict.fromkeys(["target", "group", "drop", "keep", "weight", "time", "by", "prediction"], "COL")
-    | {"new": "DATA", "out": "FILE", "report": "FILE.html", "store": "PATH", "dask": "ADDRESS", "positive": "LABEL"}
+    | {
+        "new": "DATA",
+        "out": "FILE",
+        "save": "PATH",
+        "report": "FILE.html",
+        "store": "PATH",
+        "dask": "ADDRESS",
+        "positive": "LABEL",
+    }
     | {"gap": "N", "latest": "N", "fail_if_worse": "LABEL", "cv": "SPLITS", "threshold": "X"}
 )
 

@@ -12,8 +12,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 from bootjack.ensembles.calibration import Half, leaf_sizes
 from bootjack.ensembles.members import Members, outputs_of
 from bootjack.errors import InputError, one_line
+from bootjack.models.coding import NumericTable
 from bootjack.models.fitting import Fitter
-from bootjack.models.preparation import NumericTable
+from bootjack.models.preparation import Preparation
 from bootjack.models.resolve import Model
 from bootjack.resampling.seeds import row_generator
 from bootjack.targets.target import Target
@@ -83,8 +84,8 @@ class Trees(Bagger):
         self._draws_by_class = forest.bootstrap and self._class_weight is not None and not self._per_draw
         # One-hot encoding learns only which categories exist, so the trees can share it.
         numeric = NumericTable.of(X, forest, by_type=not model.named)
-        prepared = numeric.prepared(rows, np.arange(len(rows), len(X)), False, False, forest)
-        self._X = np.concatenate(prepared, dtype=np.float32)
+        preparation = Preparation.learnt(numeric, rows, False, False, forest)
+        self._X = preparation.of_rows(numeric, np.arange(len(X))).astype(np.float32, copy=False)
         self._has_gaps, self.suits_threads = not np.isfinite(self._X).all(), len(rows) >= 500
         forest.set_params(n_estimators=1, bootstrap=False, oob_score=False, n_jobs=None, verbose=0, random_state=0)
         forest.class_weight = None

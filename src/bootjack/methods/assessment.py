@@ -24,7 +24,10 @@ class Interval(NamedTuple):
 
 
 class Assessment:
-    """`counts` are how often each fit trained on each row. If the fits predict only some rows, those are `scope`."""
+    """`counts` are how often each fit trained on each row. If the fits predict only some rows, those are `scope`.
+
+    `doubts` are further errors, where a setting was chosen and the test sets did not all get the final one.
+    """
 
     def __init__(
         self,
@@ -34,15 +37,16 @@ class Assessment:
         fits: Fits,
         counts: Iterable[np.ndarray] = (),
         scope: np.ndarray | None = None,
-        halves: Fits = tuple,
+        extras: Fits = tuple,
+        doubts: Mapping[str, float] = frozendict(),
     ) -> None:
-        self.metrics, self.method = metrics, method
+        self.metrics, self.method, self._doubts = metrics, method, doubts
         self.board = Scoreboard(metrics, target, fits(), method.groups, method.pools_pairs, method.ranks_within_groups)
         rows = np.arange(len(target.truth)) if scope is None else scope
         self.cases = Cases(
             self.board, rows[self.board.times_held_out[rows] > 0] if method.rests_on_tested_rows else rows
         )
-        self.evidence = method.corrected(method.evidence(self.cases, fits, counts), self.cases, fits, halves)
+        self.evidence = method.corrected(method.evidence(self.cases, fits, counts), self.cases, fits, extras)
 
     def interval(self, name: str, level: float) -> Interval | Withheld:
         metric, found = self.metrics[name], self.evidence[name]
@@ -97,6 +101,7 @@ class Assessment:
             return Withheld("small-test-sets", reason)
         if not np.isfinite(evidence.estimate) or (error := method.standard_error(metric, evidence)) is None:
             return Withheld("no-interval", "too few resamples gave it a score")
+        error = error._replace(value=float(np.hypot(error.value, np.nan_to_num(self._doubts.get(name, 0)))))
         if evidence.replicates is not None:  # which cannot show how few rows the variance hangs on
             return error._replace(degrees=min(error.degrees, cases.count() / 3))
         if evidence.influence is None:

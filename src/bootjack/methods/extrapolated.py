@@ -63,7 +63,7 @@ class Extrapolated(RepeatedKFold):
         left_out = np.isin(np.arange(self.units), order[trained[order]][1::2])
         return Resample.from_counts(np.where(self.by_row(left_out), UNUSED, resample.counts()))
 
-    def corrected(self, evidence: dict[str, Evidence], cases: Cases, fits: Fits, halves: Fits) -> dict[str, Evidence]:
+    def corrected(self, evidence: dict[str, Evidence], cases: Cases, fits: Fits, extras: Fits) -> dict[str, Evidence]:
         if not len(parents := np.array(self.halved, dtype=int)[self.finished_halves]):
             return evidence
         is_halved, board = np.isin(self.numbers, parents), cases.board
@@ -75,7 +75,7 @@ class Extrapolated(RepeatedKFold):
             return self.pooled(Scoreboard(board.metrics, board.target, some(), self.groups, True), some)
 
         whole = evidence if is_halved.all() else assessed(fits, is_halved)
-        half = assessed(halves, np.isin(parents, self.numbers))
+        half = assessed(extras, np.isin(parents, self.numbers))
         return {
             name: self._extrapolated(m, evidence[name], half[name] - whole[name]) for name, m in board.metrics.items()
         }

@@ -44,6 +44,7 @@ class Method(ABC):
     needs_time: ClassVar[bool] = False
     repeats_rows: ClassVar[bool] = False  # within a training set
     has_apparent_fit: ClassVar[bool] = False  # one more, on all the rows and scored on them too
+    scores_training_rows: ClassVar[bool] = False  # so each fit predicts every row
     tests_every_row: ClassVar[bool] = True
     rests_on_tested_rows: ClassVar[bool] = False  # the others are not like them, and add nothing to what is known
     is_one_pass: ClassVar[bool] = False  # no row is tested twice, so there is no second draw to compare with
@@ -55,6 +56,7 @@ class Method(ABC):
     scheme: ClassVar[str]
     estimation: ClassVar[str]
     remark: ClassVar[str] = ""
+    more_metrics: ClassVar[tuple[str, ...]] = ()  # by default
     interval_for: ClassVar[str | None] = (
         "how well fits on as many rows as these had do, on average, on new data from the same source; "
         "on a large table, the model fitted on all the rows can do clearly better"
@@ -144,8 +146,8 @@ class Method(ABC):
         """`counts` are how often each fit trained on each row."""
         return mean_of_scores(cases.board)
 
-    def corrected(self, evidence: dict[str, Evidence], cases: Cases, fits: Fits, halves: Fits) -> dict[str, Evidence]:
-        """By the fits on halves."""
+    def corrected(self, evidence: dict[str, Evidence], cases: Cases, fits: Fits, extras: Fits) -> dict[str, Evidence]:
+        """By its other predictions, such as those of the fits on halves."""
         return evidence
 
     def withheld(self, evidence: Evidence) -> Withheld | None:

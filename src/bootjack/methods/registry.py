@@ -7,6 +7,7 @@ from bootjack.methods.extrapolated import Extrapolated
 from bootjack.methods.jackknife import Jackknife
 from bootjack.methods.kfold import KFold
 from bootjack.methods.method import Method
+from bootjack.methods.optimism import Optimism
 from bootjack.methods.repeated_kfold import RepeatedKFold
 from bootjack.methods.rolling import Rolling
 from bootjack.methods.subsample import Subsample
@@ -15,7 +16,17 @@ from bootjack.options import option
 METHODS: frozendict[str, type[Method]] = frozendict(
     {
         method.name: method
-        for method in (OutOfBag, ConservativeZ, Extrapolated, Jackknife, KFold, RepeatedKFold, Rolling, Subsample)
+        for method in (
+            OutOfBag,
+            ConservativeZ,
+            Extrapolated,
+            Jackknife,
+            KFold,
+            Optimism,
+            RepeatedKFold,
+            Rolling,
+            Subsample,
+        )
     }
 )
 

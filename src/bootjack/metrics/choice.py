@@ -85,6 +85,7 @@ def default_metrics(
     target: Target,
     outputs: set[str],
     leading: Sequence[str] = (),
+    more: Sequence[str] = (),
     earlier: Sequence[str] = (),
     gives: Callable[[Metric], bool] = lambda metric: True,
 ) -> dict[str, Metric]:
@@ -94,7 +95,7 @@ def default_metrics(
     """
 
     def available(names: Sequence[str]) -> dict[str, Metric]:
-        found = {name: METRICS[name] for name in names}
+        found = {name: METRICS[name].suited_to(target) for name in names}
         return {name: m for name, m in found.items() if gives(m) and not misfit(m, target, outputs)}
 
     if found := available([name for name in earlier if name in METRICS]):
@@ -105,4 +106,4 @@ def default_metrics(
         is_positive_rare = target.positive is not None and target.no_skill().scores(target.positive)[0] < 0.5
         for_rare = ["average_precision"] * bool(is_positive_rare) + ["roc_auc"] * (target.positive is not None)
         for_rare = [*available([*for_rare, "balanced_accuracy"])][:1]
-    return available([*leading, *for_rare, *target.usual_metrics])
+    return available([*leading, *for_rare, *target.usual_metrics, *more])

@@ -45,6 +45,8 @@ def by_position(model: Any, table: pd.DataFrame, label: str) -> tuple[Any, list[
 def with_known_categories(model: Any, X: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
     """Undoes what reading a file does to labels: spaces are trimmed, and a marker such as ? is made a gap."""
     X, notes, native = X.copy(deep=False), [], _native_categories(model)
+    if (preparation := getattr(model, "preparation", None)) is not None:
+        return X, _never_trained_on(X, preparation.coding)
     encoded = [list(own) for part in _fitted_parts(model, set()) for own in getattr(part, "categories_", [])]
     for name, column in X.items():
         is_text = types.is_string_dtype(column.dropna()) or isinstance(column.dtype, pd.CategoricalDtype)
@@ -59,11 +61,20 @@ def with_known_categories(model: Any, X: pd.DataFrame) -> tuple[pd.DataFrame, li
         if marker := next((spellings[mark] for mark in ("?", "") if mark in spellings), None):
             cells = cells.fillna(marker)
         if unseen := held - spellings.keys() - set(MISSING_MARKERS):
-            rows = counted(int(column.isin(unseen).sum()), "row")
-            message = f"{name!r} has a value never trained on in {rows} ({listing(sorted(map(str, unseen)), 3)})."
-            notes.append(Note(code="unseen-category", message=message))
+            notes.append(_unseen_note(column, unseen))
         X[name] = cells.where(cells.isin(known)).astype(pd.CategoricalDtype(known)) if name in native else cells
     return X, notes
+
+
+def _never_trained_on(X: pd.DataFrame, coding: Any) -> list[Note]:
+    columns = [(X.iloc[:, at].astype("str"), labels) for at, labels in coding.texts.items()]
+    return [_unseen_note(own, unseen) for own, labels in columns if (unseen := set(own.dropna()) - set(labels))]
+
+
+def _unseen_note(column: pd.Series, unseen: set[Any]) -> Note:
+    rows = counted(int(column.isin(unseen).sum()), "row")
+    message = f"{column.name!r} has a value never trained on in {rows} ({listing(sorted(map(str, unseen)), 3)})."
+    return Note(code="unseen-category", message=message)
 
 
 def _trimmed(label: Any) -> Any:

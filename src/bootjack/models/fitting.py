@@ -3,7 +3,7 @@
 import copy
 import sys
 from collections.abc import Callable
-from functools import cached_property, partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,13 @@ import pandas as pd
 import sklearn
 
 from bootjack.errors import InputError
+from bootjack.models.coding import NumericTable
 from bootjack.models.column_parameters import feeds_lightgbm
 from bootjack.models.fit_params import FitParams
 from bootjack.models.inner_validation import fit_by_units, validating_parts
 from bootjack.models.lightgbm import accepted_names
 from bootjack.models.objectives import check_precision
-from bootjack.models.outputs import constant_predictions, held_out_predictions, offers
+from bootjack.models.outputs import offers
 from bootjack.models.parts import (
     input_tags,
     is_booster,
@@ -28,8 +29,9 @@ from bootjack.models.parts import (
     unseeded_parts,
     use_one_thread,
 )
-from bootjack.models.preparation import NumericTable, prepares_itself, take_rows, takes_gaps
+from bootjack.models.preparation import Preparation, prepares_itself, takes_gaps
 from bootjack.models.resolve import Model
+from bootjack.models.trained import Trained
 from bootjack.models.weights import check_takes_weights, fit_weighted
 from bootjack.resampling.resample import Resample, Split, Whole
 from bootjack.targets.predictions import Predictions
@@ -49,9 +51,26 @@ class Fitter:
     def __init__(
         self, model: Model, X: Any, target: Target, groups: np.ndarray | None = None, times: np.ndarray | None = None
     ) -> None:
-        self._X, self._target, self._named = X, target, model.named
-        self._groups, self._times = groups, times
-        self._config = sklearn.get_config()  # local to a thread, so it has to be carried
+        self._X, self._target, self._groups, self._times = X, target, groups, times
+        self._shape, self._names = X.shape, list(getattr(X, "columns", []))
+        self._users_config = sklearn.get_config()  # local to a thread, so it has to be carried
+        self._tables: list[NumericTable] = []
+        self._adopt(model)
+        if self._named:
+            rows = np.arange(min(len(target.truth), 1000))
+            Preparation.learnt(self._numeric, rows, False, False, copy.deepcopy(self.estimator))  # to refuse it now
+            self._X = None
+
+    def sibling(self, model: Model) -> Fitter:
+        """For other parameters of the same model, sharing the table."""
+        other = copy.copy(self)
+        other._adopt(model)
+        if self._X is None and not self._tables[0].suits(other.estimator):
+            raise InputError("Candidates cannot differ in which columns they take as categories.")
+        return other
+
+    def _adopt(self, model: Model) -> None:
+        target, self._named, self._config = self._target, model.named, self._users_config
         self.estimator = copy.deepcopy(model.estimator)
         use_one_thread(self.estimator)
         self.offers = offers(self.estimator, target)
@@ -60,7 +79,7 @@ class Fitter:
         is_plain = library_of(self.estimator) == "xgboost" and not model.fit_params
         self._lean = lean_twin(self.estimator) if is_plain else None
         # LightGBM refuses some names of columns, with an error that does not tell that from any other.
-        names = list(getattr(X, "columns", []))
+        names = self._names
         self._prepares = bool(self._named) or (feeds_lightgbm(self.estimator) and accepted_names(names) != names)
 
         parts = list(parts_of(self.estimator))
@@ -73,8 +92,8 @@ class Fitter:
         self._has_fixed_parameters = all(library_of(part) == "sklearn" for part in parts) and not settable + unreachable
         self._has_xgboost = any(map(is_xgboost, parts))
         self._is_pairwise = input_tags(self.estimator).pairwise
-        if self._is_pairwise and X.shape != (len(target.truth),) * 2:
-            raise InputError(f"This model takes a square table of kernel values or distances, not shape {X.shape}.")
+        if self._is_pairwise and self._shape != (len(target.truth),) * 2:
+            raise InputError(f"This model takes a square table of kernel values or distances, not shape {self._shape}.")
         if self._has_xgboost:
             check_precision(target)
         if target.weights is not None:
@@ -83,14 +102,15 @@ class Fitter:
                 raise InputError(
                     "Give either weights, for the fits and the metrics, or sample_weight, for the fits alone."
                 )
-        if self._named:
-            rows = np.arange(min(len(target.truth), 1000))
-            self._numeric.prepared(rows, rows[:1], False, False, copy.deepcopy(self.estimator))  # to refuse it now
-            self._X = None
+        self._own_table: NumericTable | None = None
 
-    @cached_property
+    @property
     def _numeric(self) -> NumericTable:
-        return NumericTable.of(self._X, self.estimator, by_type=not self._named)
+        if self._own_table is None:
+            if (table := next((own for own in self._tables if own.suits(self.estimator)), None)) is None:
+                self._tables.append(table := NumericTable.of(self._X, self.estimator, by_type=not self._named))
+            self._own_table = table
+        return self._own_table
 
     @property
     def suits_threads(self) -> bool:
@@ -107,24 +127,35 @@ class Fitter:
         return self.fit_predict(*resample.split(), seed, as_given=isinstance(resample, Split))
 
     def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int, as_given: bool = False) -> Predictions:
-        """`as_given` keeps the order of the rows, and a booster's default seed, as cross_validate does."""
+        return self.fit_and(lambda trained: trained.predict(test), train, seed, as_given)
+
+    def fit_and[T](
+        self, use: Callable[[Trained], T], train: np.ndarray, seed: int, as_given: bool = False, to_keep: bool = False
+    ) -> T:
+        """What `use` makes of the fit. It may be the one to find that the model needs the table prepared.
+
+        `as_given` keeps the order of the rows, and a booster's default seed, as cross_validate does.
+        `to_keep` is for a model that will meet new rows.
+        """
         if self._times is not None and not as_given:  # for a model that validates on its last rows
             train = train[np.argsort(self._times[train], kind="stable")]
         if len(present := np.flatnonzero(self._target.class_sizes(train))) == 1:
-            return constant_predictions(self.offers, self._target, test, int(present[0]))
-        fit = partial(self._fit_and_predict, train, test, present, seed, as_given)
+            return use(Trained(None, None, None, self._target, self.offers, present, present))
+
+        def fit(prepare: bool, numbered: bool, steps: list[str]) -> T:
+            trained = self._trained(train, present, seed, as_given, to_keep, prepare, numbered)
+            return use(replace(trained, remarks={"prepared": steps} if steps else {}))
+
         with sklearn.config_context(**self._config):
             try:
-                held = fit(self._prepares, self._has_xgboost)
+                value = fit(self._prepares, self._has_xgboost, [])
             except (TypeError, ValueError) as refusal:
-                held = self._once_more(fit, present, refusal)
+                value = self._once_more(fit, present, refusal)
         if self._has_fixed_parameters:  # so one check of them is enough
             self._config = self._config | {"skip_parameter_validation": True}
-        return held
+        return value
 
-    def _once_more(
-        self, fit: Callable[[bool, bool], Predictions], present: np.ndarray, refusal: Exception
-    ) -> Predictions:
+    def _once_more[T](self, fit: Callable[[bool, bool, list[str]], T], present: np.ndarray, refusal: Exception) -> T:
         """With the table prepared, if it has what a model may refuse. Should that fail too, the first error stands."""
         try:
             steps = [] if self._prepares or prepares_itself(self.estimator) else self._preparation()
@@ -137,14 +168,11 @@ class Fitter:
         if not (steps or hides_xgboost or is_bare):
             raise refusal
         try:
-            numbered = self._has_xgboost or hides_xgboost
-            held = fit(bool(steps) or is_bare, numbered)
+            return fit(bool(steps) or is_bare, self._has_xgboost or hides_xgboost, steps)
         except InputError:
             raise
         except Exception:
             raise refusal from None
-        held.remarks.update({"prepared": steps} if steps else {})
-        return held
 
     def _preparation(self) -> list[str]:
         X = self._X
@@ -152,20 +180,21 @@ class Fitter:
         encoding = "categorise" if feeds_lightgbm(self.estimator) else "encode"
         return [encoding] * has_text + ["impute"] * (self._numeric.has_gaps and not takes_gaps(self.estimator))
 
-    def _fit_and_predict(
+    def _trained(
         self,
         train: np.ndarray,
-        test: np.ndarray,
         present: np.ndarray,
         seed: int,
         as_given: bool,
+        to_keep: bool,
         prepare: bool,
         numbered: bool,
-    ) -> Predictions:
+    ) -> Trained:
         """`numbered` shows the model the classes that are present as 0, 1, 2..."""
         X = self._numeric.numbers if prepare else self._X
         is_array = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiu"
-        is_lean = self._lean is not None and is_array and not (prepare and self._numeric.columns.is_category.any())
+        is_lean = self._lean is not None and is_array and not to_keep
+        is_lean = is_lean and not (prepare and self._numeric.columns.is_category.any())
         if is_lean:
             estimator: Any = copy.copy(self._lean)
             unseeded = [estimator] * (estimator.random_state is None)
@@ -175,23 +204,23 @@ class Fitter:
             if not (as_given and (is_lean or is_booster(part))):
                 part.random_state = seed + offset
 
+        preparation = None
         if prepare:
             impute = self._named.needs_imputing if self._named else not takes_gaps(self.estimator)
             scale = bool(self._named and self._named.needs_scaling)
-            seen, unseen = self._numeric.prepared(train, test, impute, scale, estimator)
-        else:
-            seen, unseen = take_rows(X, train), take_rows(X, test)
-            if self._is_pairwise:
-                seen, unseen = (getattr(rows, "iloc", rows)[:, train] for rows in (seen, unseen))
+            impute &= to_keep or self._numeric.has_gaps
+            preparation = Preparation.learnt(self._numeric, train, impute, scale, estimator)
         labels, y = self._target.classes[present], self._target.values[train]
         if numbered and len(present):
             labels, y = np.arange(len(present)), np.searchsorted(present, self._target.truth[train])
         weights = None if self._target.weights is None else self._target.weights[train]
-        more = self._fit_params.of_rows(train)
+        table, kernel_rows = self._numeric if prepare else X, train if self._is_pairwise else None
+        trained = Trained(estimator, table, preparation, self._target, self.offers, present, labels, kernel_rows)
+        seen, more = trained.features(train), self._fit_params.of_rows(train)
         if self._validates:
             fit_by_units(
                 estimator, seen, y, weights, train if self._groups is None else self._groups[train], seed, more
             )
         else:
             fit_weighted(estimator, seen, y, weights, **more.keywords())
-        return held_out_predictions(estimator, self.offers, unseen, test, self._target, present, labels)
+        return trained

@@ -41,8 +41,8 @@ class LeanRegressor:
             self._booster.update(matrix, iteration)
         return self
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self._booster.inplace_predict(X)
+    def predict(self, X: np.ndarray, **options: Any) -> np.ndarray:
+        return self._booster.inplace_predict(X, **options)
 
 
 class LeanClassifier(LeanRegressor):
@@ -53,12 +53,12 @@ class LeanClassifier(LeanRegressor):
             self._params = self._params | {"objective": "multi:softprob", "num_class": classes}
         return super().fit(X, y, sample_weight)
 
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        output = super().predict(X)
+    def predict_proba(self, X: np.ndarray, **options: Any) -> np.ndarray:
+        output = super().predict(X, **options)
         return output if output.ndim == 2 else np.column_stack([1 - output, output])
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.predict_proba(X).argmax(axis=1)
+    def predict(self, X: np.ndarray, **options: Any) -> np.ndarray:
+        return self.predict_proba(X, **options).argmax(axis=1)
 
 
 def lean_twin(estimator: Any) -> LeanRegressor | None:

@@ -72,7 +72,7 @@ def held_out_predictions(
         is_needed = probabilities is None and target.positive is not None
         with nullcontext() if is_needed else suppress(Exception):  # only a scorer will then miss them
             decision = _decisions(fitted.decision_function(X), len(rows), columns, len(target.classes))
-    if probabilities is not None and _predicts_likeliest(fitted):
+    if probabilities is not None and predicts_likeliest(fitted):
         predicted = probabilities.argmax(axis=1)
     else:
         predicted = positions(fitted.predict(X))
@@ -102,7 +102,7 @@ def _output(fitted: Any, method: str, X: Any) -> Any:
     return getattr(fitted, method)(X)
 
 
-def _predicts_likeliest(fitted: Any) -> bool:
+def predicts_likeliest(fitted: Any) -> bool:
     """Whether predict is known to be the argmax of predict_proba, which saves a second pass."""
     if library_of(fitted) == "xgboost":
         return fitted.objective in {"binary:logistic", "multi:softprob"}

@@ -1,106 +1,124 @@
 """Turning a table into numbers for a model that takes nothing else."""
 
-from dataclasses import dataclass, replace
-from itertools import compress
+from copy import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import sklearn
-from pandas.api import types
+from pydantic import BaseModel
 from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from bootjack.errors import InputError
-from bootjack.models.column_parameters import Columns, feeds_lightgbm, follow_columns, native_categories
+from bootjack.models.coding import UNKNOWN, Coding, NumericTable
+from bootjack.models.column_parameters import feeds_lightgbm, follow_columns
 from bootjack.models.lightgbm import accepted_names
 from bootjack.models.parts import input_tags, library_of, parts_of, steps_of, wrapped_by
-from bootjack.tables.cells import refuse_nested
 
 MAX_CATEGORIES = 100
 
 
-@dataclass(frozen=True)
-class NumericTable:
-    """A table with its text replaced by codes. Making one learns nothing, so all resamples share it."""
+class Preparation(BaseModel, frozen=True):
+    """What was learnt of the training rows. It is plain data, so it can be kept as JSON."""
 
-    numbers: Any  # an array or CSR matrix
-    codes: np.ndarray  # a column for each text column; missing is a category of its own
-    has_gaps: bool
-    columns: Columns  # whose sources are those of the numbers, then of the codes
+    coding: Coding
+    medians: list[float] | None = None
+    means: list[float] | None = None
+    scales: list[float] | None = None
+    slots: list[list[int]] = []  # for each text column, from the code UNKNOWN up: its one-hot column, or -1
+    framed: dict[int, int] | None = None  # for LightGBM, which knows a category by its type: how many each has
 
     @classmethod
-    def of(cls, X: Any, estimator: Any, by_type: bool) -> NumericTable:
-        """The columns that `estimator` declares as categories stay whole, as codes among the numbers.
-
-        With `by_type`, so do pandas' category columns, if it would take them as such.
-        """
-        if X.ndim > 2:
-            raise InputError(f"This model needs a table of rows and columns, not shape {X.shape}.")
-        if sparse.issparse(X):
-            order = np.arange(X.shape[1])
-            return cls(X, np.empty((X.shape[0], 0)), bool(np.isnan(X.data).any()), Columns([*order], order < 0, order))
-        frame = pd.DataFrame(X, copy=False).infer_objects()
-        is_typed = np.array([by_type and isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes])
-        is_text = feeds_lightgbm(estimator) and np.array([_is_text(_as_number(own, False)) for _, own in frame.items()])
-        given = Columns(list(frame.columns), is_typed, np.arange(frame.shape[1]), is_text)
-        native = native_categories(estimator, given)
-        columns = [_as_number(column, is_native) for (_, column), is_native in zip(frame.items(), native, strict=True)]
-        is_text = np.array([*map(_is_text, columns)])
-        text = [pd.factorize(column.astype("str"), sort=True)[0] for column in compress(columns, is_text)]
-        numeric = list(compress(columns, ~is_text))
-        if set(frame.dtypes.map(str)) in ({"float32"}, {"float64"}):
-            numbers = np.ascontiguousarray(frame.to_numpy())  # no copy, if it came as an array
-        else:
-            numbers = np.empty((len(frame), len(numeric)))
-            for position, column in enumerate(numeric):
-                numbers[:, position] = column.to_numpy(dtype=numbers.dtype, na_value=np.nan)
-        if (infinite := np.isinf(numbers).any(axis=0)).any():
-            name = numeric[int(infinite.argmax())].name
-            raise InputError(f"Column {name!r} holds an infinite value; mend it, or leave the cell empty.")
-        codes = np.column_stack(text) if text else np.empty((len(frame), 0))
-        order = np.argsort(is_text, kind="stable")
-        return cls(numbers, codes, bool(np.isnan(numbers).any()), Columns(given.names, native, order))
-
-    def prepared(
-        self, train: np.ndarray, test: np.ndarray, impute: bool, scale: bool, estimator: Any
-    ) -> tuple[Any, Any]:
-        """Features of the train and test rows, with whatever is learnt taken from the train rows alone.
-
-        The parameters of `estimator` that name columns, or give them by position, are rewritten to follow them.
-        """
-        seen, unseen = take_rows(self.numbers, train), take_rows(self.numbers, test)
-        steps: list[Any] = []
-        if impute and self.has_gaps:
-            steps.append(SimpleImputer(strategy="median", keep_empty_features=True, copy=False))
-        if scale and self.numbers.shape[1]:
-            steps.append(StandardScaler(with_mean=not sparse.issparse(self.numbers), copy=False))
+    def learnt(cls, table: NumericTable, train: np.ndarray, impute: bool, scale: bool, estimator: Any) -> Preparation:
+        """The parameters of `estimator` that name columns, or give them by position, are rewritten to follow them."""
+        found = cls.model_construct(
+            coding=table.coding,
+            slots=[
+                _slots(table.codes[train, at], len(labels)) for at, labels in enumerate(table.coding.texts.values())
+            ],
+        )
         # The rows are our own copy, and have been checked for infinities.
-        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True, transform_output="default"):
-            for step in steps:
-                seen, unseen = step.fit_transform(seen), step.transform(unseen)
-        widths = [1] * self.numbers.shape[1]
-        if self.codes.shape[1]:
-            encoder = OneHotEncoder(
-                handle_unknown="infrequent_if_exist", max_categories=MAX_CATEGORIES, sparse_output=False, dtype=np.uint8
-            ).set_output(transform="default")
-            seen = np.hstack([seen, encoder.fit_transform(self.codes[train])])
-            unseen = np.hstack([unseen, encoder.transform(self.codes[test])])
-            widths += [min(len(categories), MAX_CATEGORIES) for categories in encoder.categories_]
-        follow_columns(estimator, replace(self.columns, sources=self.columns.sources.repeat(widths)))
-        if feeds_lightgbm(estimator) and not sparse.issparse(seen):
-            return self._framed(seen), self._framed(unseen)
-        return seen, unseen
+        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+            if impute:
+                found = replace(found, medians=_medians(take_rows(table.numbers, train)).tolist())
+            if scale and table.numbers.shape[1]:
+                is_dense = not sparse.issparse(table.numbers)
+                scaler = StandardScaler(with_mean=is_dense).fit(found._rescaled(take_rows(table.numbers, train)))
+                found = replace(found, means=scaler.mean_.tolist() if is_dense else None, scales=scaler.scale_.tolist())
+        follow_columns(estimator, replace(table.columns, sources=found.sources(table)))
+        if feeds_lightgbm(estimator) and not sparse.issparse(table.numbers):
+            counts = {
+                int(at): int(np.nanmax(table.numbers[:, at], initial=0)) + 1
+                for at in np.flatnonzero(table.columns.is_category)
+            }
+            return replace(found, framed=counts)
+        return found
 
-    def _framed(self, numbers: np.ndarray) -> pd.DataFrame:
-        """LightGBM knows a category by its type."""
+    def sources(self, table: NumericTable) -> np.ndarray:
+        """For each prepared column, the position of the one that it came from."""
+        return table.columns.sources.repeat([1] * table.numbers.shape[1] + [max(own) + 1 for own in self.slots])
+
+    def of_rows(self, table: NumericTable, rows: np.ndarray) -> Any:
+        return self._prepared(take_rows(table.numbers, rows), table.codes[rows])
+
+    def of_new(self, X: Any) -> Any:
+        numbers, codes = self.coding.coded(X)
+        return self._prepared(numbers.copy() if self.medians or self.scales else numbers, codes)
+
+    def _prepared(self, numbers: Any, codes: np.ndarray) -> Any:
+        """It may write over `numbers`."""
+        numbers = self._rescaled(numbers)
+        if self.slots:
+            ends = numbers.shape[1] + np.cumsum([0, *(max(own) + 1 for own in self.slots)])
+            wide = np.zeros((len(numbers), ends[-1]), numbers.dtype)
+            wide[:, : ends[0]] = numbers
+            for start, slots, own in zip(ends, self.slots, codes.T, strict=False):
+                rows = np.flatnonzero((slot := np.array(slots)[own - UNKNOWN]) >= 0)
+                wide[rows, start + slot[rows]] = 1
+            numbers = wide
+        if self.framed is None:
+            return numbers
         frame = pd.DataFrame(numbers, copy=False)
-        for at in np.flatnonzero(self.columns.is_category):
-            frame[at] = pd.Categorical(frame[at], np.arange(np.nanmax(self.numbers[:, at], initial=0) + 1))
-        return frame.set_axis(accepted_names(self.columns.names), axis=1)
+        for at, count in self.framed.items():
+            frame[at] = pd.Categorical(frame[at], np.arange(count, dtype=float))
+        return frame.set_axis(accepted_names(self.coding.names), axis=1)
+
+    def _rescaled(self, numbers: Any) -> Any:
+        if self.medians is None and self.scales is None:
+            return numbers
+        if sparse.issparse(numbers):
+            numbers = numbers if numbers.dtype.kind == "f" else numbers.astype(float)
+            cells, columns = numbers.data, numbers.indices
+        else:
+            cells, columns = numbers, slice(None)
+        if self.medians is not None:
+            np.copyto(cells, np.array(self.medians, cells.dtype)[columns], where=np.isnan(cells))
+        if self.means is not None:
+            cells -= np.array(self.means, cells.dtype)
+        if self.scales is not None:
+            cells /= np.array(self.scales, cells.dtype)[columns]
+        return numbers
+
+
+def _medians(numbers: Any) -> np.ndarray:
+    """0 for a column that has no value."""
+    if sparse.issparse(numbers):
+        return SimpleImputer(strategy="median", keep_empty_features=True).fit(numbers).statistics_
+    return np.array([np.median(known) if len(known := own[~np.isnan(own)]) else 0 for own in numbers.T])
+
+
+def _slots(codes: np.ndarray, labels: int) -> list[int]:
+    """Past the limit, the rarest share the last column, and those never seen join them."""
+    counts = np.bincount(codes - UNKNOWN, minlength=labels - UNKNOWN)
+    seen, slots = np.flatnonzero(counts), np.full(len(counts), -1)
+    if len(seen) >= MAX_CATEGORIES:
+        seen = np.sort(seen[np.argsort(counts[seen], kind="stable")[1 - MAX_CATEGORIES :]])
+        slots[:] = len(seen)
+    slots[seen] = np.arange(len(seen))
+    return slots.tolist()
 
 
 def takes_gaps(estimator: Any) -> bool:
@@ -132,25 +150,3 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     if isinstance(X, pd.DataFrame | pd.Series) or (isinstance(X, np.ndarray) and X.flags.c_contiguous):
         return X.take(rows, axis=0)  # twice as quick as indexing
     return X[rows]
-
-
-def _is_text(column: pd.Series) -> bool:
-    return not types.is_numeric_dtype(column)
-
-
-def _as_number(column: pd.Series, as_codes: bool) -> pd.Series:
-    """Dates and durations as days, and decimals as floats; other columns as they are."""
-    refuse_nested(column)
-    if as_codes and not types.is_numeric_dtype(column):
-        return column.astype("category").cat.codes.where(column.notna()).rename(column.name)
-    content = types.infer_dtype(column) if column.dtype == object or isinstance(column.dtype, pd.ArrowDtype) else None
-    if content == "decimal":
-        return column.astype(float)
-    if content in {"integer", "floating", "mixed-integer-float", "boolean"}:
-        return column.astype("Float64")
-    if content == "date" or types.is_datetime64_any_dtype(column):
-        # In seconds, as nanoseconds cannot hold the 9999-12-31 of warehouses.
-        moments = pd.to_datetime(column.astype(object) if content else column, utc=True).dt.tz_localize(None)
-        days = (moments.to_numpy(dtype="datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
-        return pd.Series(days, column.index, name=column.name)
-    return column / pd.Timedelta(days=1) if types.is_timedelta64_dtype(column) else column

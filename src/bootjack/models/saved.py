@@ -17,10 +17,9 @@ from bootjack.errors import InputError, one_line, safe_cause
 from bootjack.models.named import NAMED
 from bootjack.models.objectives import kind_of_objective
 from bootjack.models.parts import is_xgboost, library_of
+from bootjack.models.prepared import ATTRIBUTE, PICKLES, XGBOOST_FILES, with_preparation
 from bootjack.studies.importing import import_object, is_import_path, look_in
 from bootjack.studies.locations import is_remote
-
-_XGBOOST_FILES, _PICKLES = (".json", ".ubj"), (".joblib", ".pkl", ".pickle")
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def _from_file(source: str) -> tuple[Any, str]:
         raise InputError("A saved model must be a local file, since loading one can run code.")
     if path.name in NAMED:
         raise InputError(f"score takes a model that is already fitted; to train {path.name}, use evaluate.")
-    if path.suffix.lower() not in _XGBOOST_FILES + _PICKLES:
+    if path.suffix.lower() not in XGBOOST_FILES + PICKLES:
         raise InputError(
             f"A saved model is a .json, .ubj, .joblib or .pkl file, or package.module:name, not {path.name}."
         )
@@ -73,11 +72,13 @@ def _from_file(source: str) -> tuple[Any, str]:
         raise InputError(f"There is no file {path}.")
     try:
         content = path.read_bytes()
-        if path.suffix.lower() in _PICKLES:
+        if path.suffix.lower() in PICKLES:
             model = joblib.load(path)
         else:
             booster = xgboost.Booster(model_file=bytearray(content))
             model = Booster(booster, stops_at_best=booster.attr("scikit_learn") is not None)
+            if (kept := booster.attr(ATTRIBUTE)) is not None:
+                model = with_preparation(model, kept)
     except InputError:
         raise
     except Exception as error:
@@ -119,7 +120,11 @@ class Booster:
     def _output(self, X: Any, margin: bool = False) -> np.ndarray:
         is_named = isinstance(X, pd.DataFrame) and self.feature_names_in_ is not None
         return self._booster.predict(
-            xgboost.DMatrix(X, enable_categorical=True),
+            xgboost.DMatrix(
+                X,
+                enable_categorical=True,
+                feature_types=None if isinstance(X, pd.DataFrame) else self._booster.feature_types,
+            ),
             output_margin=margin,
             validate_features=is_named,
             iteration_range=self._rounds,

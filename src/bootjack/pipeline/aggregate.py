@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from copy import replace
 
 from bootjack.errors import counted
 from bootjack.notes import Note
@@ -17,12 +16,11 @@ _PREPARATIONS = frozendict(
 
 
 def aggregate(job: Job, model: str, ledger: Ledger) -> Job:
-    statuses: Counter[str] = Counter()
-    for entry in ledger:
+    run, statuses = job.runs[model].with_ledger(ledger), Counter[str]()
+    for entry in (ledger := run.ledger):
         statuses[entry.status] += entry.fits
     skipped, _ = statuses.pop("skipped", 0), statuses.pop("refused", 0)
     counts = FitCounts(planned=statuses.total(), **{name: statuses[name] for name in ("fitted", "cached", "failed")})
-    run = replace(job.runs[model], ledger=ledger)
     run, remarks, findings = run.with_summary(status=counts.status, fits=counts, errors=_error_groups(ledger)).score()
     notes = [*run.manifest.notes, *_fit_notes(counts, skipped), *_remark_notes(remarks), *findings]
     return job.with_runs(job.runs | {model: run.with_summary(notes=notes).extended().saved()})
@@ -31,7 +29,7 @@ def aggregate(job: Job, model: str, ledger: Ledger) -> Job:
 def _error_groups(ledger: Ledger) -> list[ErrorGroup]:
     by_message = defaultdict(list)
     for entry in ledger:
-        if entry.error is not None:
+        if entry.status == "failed":
             by_message[entry.error].append(entry)
     groups = [
         ErrorGroup(

@@ -24,10 +24,10 @@ class Stages:
 
 def chain(job: Job, stages: Stages) -> Job:
     for model in job.runs:
-        drawn = 0
-        while drawn < job.runs[model].summary.resamples:  # aggregating may call for more
+        work = None
+        while job.runs[model].has_work_after(work):  # aggregating may call for more
             work = stages.draw(job, model)
-            job, drawn = stages.aggregate(job, model, stages.fit(work)), len(work.resamples)
+            job = stages.aggregate(job, model, stages.fit(work))
     for stage in job.closing:
         job = stages.close(job, stage)
     return job

@@ -4,11 +4,10 @@ import math
 
 from bootjack.notes import Note
 from bootjack.pipeline.draw import draw_resamples
-from bootjack.pipeline.fit import open_pool, survey
+from bootjack.pipeline.fit import survey, trial_fit
 from bootjack.pipeline.job import Job, Run, Work
 from bootjack.store.records import DryRun, FitCounts, Setup
 from bootjack.store.store import Store
-from bootjack.workers.attempt import Attempt
 
 
 def dry_runs(job: Job) -> list[DryRun]:
@@ -24,14 +23,11 @@ def _dry_run(work: Work) -> DryRun:
     waiting = [entry for entry in entries if entry.status == "waiting"]
     notes, seconds = [], None
     if waiting:
-        trials: dict[int, Attempt] = {}
-        with open_pool(run, expected=1) as pool:
-            pool.map([waiting[0].resample], lambda k: (work.item(k), entries[k].seed), trials.__setitem__)
-        [trial] = trials.values()
+        trial, capacity = trial_fit(run, work.item(waiting[0].resample), waiting[0].seed)
         if trial.error:
             notes.append(Note(code="trial-failed", message=f"A trial fit failed with {trial.error}"))
         else:
-            seconds = trial.seconds * math.ceil(len(waiting) / pool.capacity)
+            seconds = trial.seconds * math.ceil(len(waiting) / capacity)
     planned = sum(entry.fits for entry in entries if entry.status != "skipped")
     cached = planned - sum(entry.fits for entry in waiting)
     return _plan(run, planned, cached, seconds if waiting else 0.0, notes)

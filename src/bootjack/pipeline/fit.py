@@ -59,6 +59,14 @@ def open_pool(run: Run, expected: int) -> Pool:
     return Pool(run.fitter, expected, placement)
 
 
+def trial_fit(run: Run, item: Any, seed: int) -> tuple[Attempt, int]:
+    """One that is not kept, and how many could go side by side."""
+    trials: dict[int, Attempt] = {}
+    with open_pool(run, expected=1) as pool:
+        pool.map([0], lambda _: (item, seed), trials.__setitem__)
+    return trials[0], pool.capacity
+
+
 class FitStage:
     """Open while a run's resamples are fitted. On closing, it writes what became of each."""
 
@@ -122,7 +130,7 @@ class FitStage:
                 attempt.value.remarks["fit-warning"] = attempt.warnings
             self._work.write(entry, attempt.value)
         elif attempt.is_value_error and self._work.may_be_refused(k):
-            self.entries[k] = replace(entry, status="refused", traceback=attempt.traceback)
+            self.entries[k] = replace(entry, status="refused", error=attempt.error, traceback=attempt.traceback)
             self._advance(entry.fits)
             return
         status: Any = "failed" if attempt.error else "fitted"

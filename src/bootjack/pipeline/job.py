@@ -93,6 +93,13 @@ class Run(Job):
     def score(self) -> Scored:
         """Makes what it can of the fits in its ledger."""
 
+    def has_work_after(self, work: Work | None) -> bool:
+        return (0 if work is None else len(work.resamples)) < self.summary.resamples
+
+    def with_ledger(self, ledger: Ledger) -> Self:
+        """After a round of fits."""
+        return replace(self, ledger=ledger)
+
     def extended(self) -> Self:
         """With more resamples to fit, if it needs them."""
         return self
@@ -110,6 +117,8 @@ class Scored(NamedTuple):
 
 class Work(ABC):
     """A run's stored resamples, as the units that are fitted, stored and rerun."""
+
+    name = ""  # of its round, if each has other units
 
     def __init__(self, run: Run, resamples: StoredResamples) -> None:
         self.run, self.resamples = run, resamples

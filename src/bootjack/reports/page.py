@@ -23,6 +23,7 @@ _URGENT = {
     "class-numbers",
     "columns-by-position",
     "splits-leak",
+    "tuned-on-this-table",
     "validation-leak",
 }
 TEMPLATES = Environment(

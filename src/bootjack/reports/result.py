@@ -10,7 +10,7 @@ lazy from matplotlib.figure import Figure
 from bootjack.errors import InputError, unknown
 from bootjack.notes import Note
 from bootjack.reports.account import plain_report
-from bootjack.store.records import FitCounts, Manifest, Subgroup
+from bootjack.store.records import FitCounts, Importance, Manifest, Subgroup
 from bootjack.store.store import Store
 from bootjack.studies.anchoring import check_report_file
 lazy from bootjack.reports.drawing import Plot, as_figure, exhibits_of
@@ -29,6 +29,13 @@ class Result:
     def subgroups(self) -> pd.DataFrame:
         """Where one centre is left out at a time: each one's metrics."""
         return pd.DataFrame(map(dict, self._manifest.summary.subgroups), columns=list(Subgroup.model_fields))
+
+    @property
+    def importance(self) -> pd.DataFrame:
+        """With `importance`: a row for each feature, greatest first; and for each model, if there are several."""
+        table = pd.DataFrame(map(dict, self._manifest.summary.importance), columns=list(Importance.model_fields))
+        table = table.set_index(["model", "feature"] if len(self._manifest.summary.member_runs()) > 1 else "feature")
+        return table[["estimate", "lower", "upper", "standard_error"]].astype(float).assign(metric=table.metric)
 
     def plot(self, kind: str | None = None) -> Figure:
         """The report's plots on one matplotlib figure, or those of one kind, such as "roc"."""

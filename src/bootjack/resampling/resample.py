@@ -62,9 +62,10 @@ class Split(Resample):
 
 @dataclass(frozen=True)
 class Whole:
-    """Every row both trained on and tested, which gives the apparent score."""
+    """Every row is tested. Unless a resample is given to train on, every row is trained on too."""
 
     rows: int
+    drawn: Resample | None = None
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.arange(self.rows), np.arange(self.rows)
+        return np.arange(self.rows) if self.drawn is None else self.drawn.split()[0], np.arange(self.rows)

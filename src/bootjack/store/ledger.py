@@ -40,8 +40,8 @@ class Entry:
         return self.status in ("cached", "fitted")
 
 
-def write_ledger(store: Store, run: str, entries: Sequence[Entry]) -> None:
-    store.write_table(run_path(run, "fits.parquet"), pa.Table.from_pylist([vars(e) for e in entries], _SCHEMA))
+def write_ledger(store: Store, run: str, entries: Sequence[Entry], name: str = "fits") -> None:
+    store.write_table(run_path(run, f"{name}.parquet"), pa.Table.from_pylist([vars(e) for e in entries], _SCHEMA))
 
 
 def read_ledger(store: Store, run: str) -> list[Entry]:

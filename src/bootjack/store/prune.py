@@ -20,10 +20,10 @@ from bootjack.store.runs import RUN_ID, read_manifest, run_ids, run_path
 from bootjack.store.store import DamagedError, Store
 
 _FOLDERS = ("runs", "fits", "snapshots", "resamples", "answers")  # earlier releases wrote the last
-_DIGEST, _TABLES = "[0-9a-f]{32}", "fits|scores|metrics|influence|outcomes|over_time|differences|predictions"
+_DIGEST, _TABLES = "[0-9a-f]{32}", "fits|scores|metrics|influence|outcomes|over_time|differences|predictions|search"
 # The names that we give files. The group is the file or folder that is kept or deleted whole.
 _NAMES = re.compile(
-    rf"(runs/{RUN_ID})/(?:run\.json|report\.html|(?:{_TABLES})\.parquet|{DRAFT})"
+    rf"(runs/{RUN_ID})/(?:run\.json|report\.html|study\.yaml|(?:{_TABLES})\.parquet|{DRAFT})"
     rf"|(fits/{_DIGEST}/{GENERATION})/(?:[\w-]+-(?:{_DIGEST}|apparent)\.parquet|{DRAFT})"
     rf"|((?:snapshots|resamples)/(?:{_DIGEST}\.parquet|{DRAFT})|answers/{_DIGEST}\.json)"
 )

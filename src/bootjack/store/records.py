@@ -76,6 +76,16 @@ class Subgroup(BaseModel, frozen=True):
     standard_error: float | None = None
 
 
+class Importance(BaseModel, frozen=True):
+    model: str
+    feature: str
+    metric: str
+    estimate: float | None = None  # how much worse the metric gets with the feature shuffled
+    lower: float | None = None
+    upper: float | None = None
+    standard_error: float | None = None
+
+
 class Setup(BaseModel, frozen=True):
     """What is evaluated, and how."""
 
@@ -132,6 +142,7 @@ class Summary(Setup, frozen=True):
     errors: list[ErrorGroup] = []
     notes: list[Note] = []
     subgroups: list[Subgroup] = []
+    importance: list[Importance] = []
     night: Night | None = None
     report: str | None = None
 

@@ -17,7 +17,7 @@ def read_study_file[S: BaseStudy](kind: type[S], path: Path) -> S:
     settings.pop("nightly", None)
     if (command := settings.pop("command", kind.command)) != kind.command:
         raise InputError(f"{path.name} is a study for {command}; run it with bootjack {command}.")
-    return anchored(build_study(kind, settings), path.parent)
+    return anchored(build_study(kind, kind.from_file(settings)), path.parent)
 
 
 def with_study_file[S: BaseStudy](study: S) -> S:

@@ -26,6 +26,7 @@ _FIRST_KEYS = [
     "models",
     "prediction",
     "params",
+    "grid",
     "metrics",
     "group",
     "method",
@@ -170,6 +171,11 @@ class BaseStudy(BaseModel):
         """Refuses keys that cannot go together, once they are all known."""
 
     @classmethod
+    def from_file(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """Those of a study file's settings that are for this command."""
+        return settings
+
+    @classmethod
     def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
         """A study file's settings, overridden by the flags and the values of --param."""
         return cls.overridden(settings, flags)
@@ -210,7 +216,18 @@ class BaseStudy(BaseModel):
         return value
 
 
+class TunedOn(BaseModel, extra="forbid", frozen=True):
+    """Where a study's parameters were chosen."""
+
+    run: str
+    snapshot: str
+    honest: str  # the figure that allows for the choice, in words
+
+
 class OneModelStudy(BaseStudy):
+    unused_keys = frozenset(["tuned_on"])
+
+    tuned_on: TunedOn | None = None
     model: str = Field("xgboost", description=MODEL_NAMES)
     params: dict[str, Any] = Field(
         default_factory=dict, description='Its parameters as JSON, such as {"max_depth": 3}.'

@@ -45,6 +45,7 @@ def from_yaml(text: str | bytes) -> Any:
 def to_yaml(value: Any) -> str | None:
     """None for a value that is not plain data."""
     text, writer = io.StringIO(), YAML(typ="safe", pure=True)
+    writer.width = 1000
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     try:
         writer.dump(value, text)
@@ -64,3 +65,14 @@ def parameter(text: str) -> tuple[str, Any]:
         raise InputError(f"Cannot read the value of --param {name}: {error}.") from None
     except UNREADABLE:
         raise InputError(f"Cannot read the value in --param {text}; quote it if it is text.") from None
+
+
+def parameter_values(text: str) -> tuple[str, Any]:
+    """From KEY=A,B,C, where a value may itself be a list or a mapping; or from KEY=LOW..HIGH, which stays text."""
+    name, equals, values = (part.strip() for part in text.partition("="))
+    if not (name and equals and values):
+        raise InputError(f"Give the values to try as KEY=A,B,C, not {text!r}.")
+    if ".." in values and "," not in values:
+        return name, values
+    found = parameter(f"{name}=[{values}]")[1]
+    return name, [None if value == "None" else value for value in found]

@@ -35,14 +35,17 @@ class Predictions:
         assert self.probabilities is not None
         return self.probabilities[:, position]
 
-    def of_rows(self, chosen: np.ndarray) -> Predictions:
+    def of_rows(self, chosen: np.ndarray | slice) -> Predictions:
         """`chosen` is a mask over `rows`, or positions in it."""
         return replace(self, **{name: own[chosen] for name in _BY_ROW if (own := getattr(self, name)) is not None})
 
 
+def stacked(fits: list[Predictions]) -> Predictions:
+    outputs = {name: [getattr(held, name) for held in fits] for name in _BY_ROW}
+    whole = {name: np.concatenate(own) for name, own in outputs.items() if all(part is not None for part in own)}
+    return Predictions(**whole, is_single=all(held.is_single for held in fits))
+
+
 def joined(fits: list[Predictions]) -> Predictions:
     """In the order of the rows."""
-    order = np.argsort(np.concatenate([held.rows for held in fits]), kind="stable")
-    outputs = {name: [getattr(held, name) for held in fits] for name in _BY_ROW}
-    whole = {name: np.concatenate(own)[order] for name, own in outputs.items() if all(o is not None for o in own)}
-    return Predictions(**whole, is_single=all(held.is_single for held in fits))
+    return (whole := stacked(fits)).of_rows(np.argsort(whole.rows, kind="stable"))

@@ -55,4 +55,4 @@ class Threshold(NamedTuple):
     @property
     def metrics(self) -> list[str]:
         """Those that it is judged by, unless others are named."""
-        return ["cost"] * bool(self.costs) + ["precision", "recall", "specificity"]
+        return ["precision", "recall", "specificity"]

@@ -22,6 +22,7 @@ def exhibits(store: Store, manifest: ComparisonManifest) -> Iterator[Plot]:
         yield intervals_plot("gaps", f"Differences in {name}", caption, f"difference in {name}", gaps, 0)
     yield from report.time_plots(store, summary)
     yield from report.subgroup_plots(summary)
+    yield from report.importance_plots(summary)
 
 
 def methods_sentences(

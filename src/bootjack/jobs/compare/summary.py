@@ -99,6 +99,7 @@ class ComparisonSummary(EvaluationSummary, frozen=True):
             f"The thresholds for new rows: {', '.join(chosen)}." if chosen else "",
             self.gate.message if self.gate else "",
             *self.subgroup_blocks(),
+            *self.importance_blocks(),
         ]
 
 

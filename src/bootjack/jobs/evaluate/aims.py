@@ -1,10 +1,11 @@
 """What a model's predictions are judged by: the metrics, and any threshold or quantile."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bootjack.errors import InputError
 from bootjack.jobs.evaluate.study import RowStudy
+from bootjack.methods.method import Method
 from bootjack.metrics.choice import checked_metrics, default_metrics
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.registry import METRICS
@@ -24,7 +25,8 @@ def settled_metrics(
     target: Target,
     outputs: set[str],
     earlier: Sequence[str] = (),
-    gives: Callable[[Metric], bool] = lambda metric: True,
+    method: Method | None = None,
+    leading: Sequence[str] = (),
 ) -> dict[str, Metric]:
     """`outputs` are the model's. The defaults are those of `earlier` runs, if any."""
     target, cut = study.aimed(target), study.cut
@@ -35,7 +37,9 @@ def settled_metrics(
             rule = "; a rule such as recall=0.9 can use its scores" * ("scores" in outputs)
             raise InputError(f"A threshold needs class probabilities, which this model does not give{rule}.")
         outputs = outputs | {"predictions"}
-    defaults = wanted or default_metrics(target, outputs, cut.metrics if cut else (), earlier, gives)
+    more, gives = ((), lambda metric: True) if method is None else (method.more_metrics, method.suits)
+    first = [*["cost"] * bool(cut and cut.costs), *leading, *(cut.metrics if cut else ())]
+    defaults = wanted or default_metrics(target, outputs, first, more, earlier, gives)
     return checked_metrics(defaults, target, outputs)
 
 

@@ -1,6 +1,6 @@
 """Planning an evaluation: of a study's table, of Python objects, or of a stored run's snapshot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import replace
 from typing import Any
 
@@ -9,6 +9,8 @@ import pandas as pd
 
 from bootjack.errors import InputError, listing
 from bootjack.jobs.evaluate.aims import aims_of, settled_metrics, with_quantile
+from bootjack.jobs.evaluate.importance import planned_shuffles
+from bootjack.jobs.evaluate.memorising import refuse_memorising
 from bootjack.jobs.evaluate.own_splits import with_own_splits
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy
@@ -19,6 +21,8 @@ from bootjack.methods.method import Method
 from bootjack.methods.registry import METHODS, method_named
 from bootjack.metrics.choice import Wanted, find_metrics
 from bootjack.models.fitting import Fitter
+from bootjack.models.parts import input_tags
+from bootjack.models.shuffling import ShufflingFitter
 from bootjack.notes import Note
 from bootjack.options import option
 from bootjack.pipeline.inputs import Inputs, Source, check_subjects, checked_inputs, given_model
@@ -26,6 +30,7 @@ from bootjack.pipeline.load import held_manifest, stored_inputs
 from bootjack.pipeline.plan import new_manifest, resume
 from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
+from bootjack.tables.checks.alike_columns import shared_credit
 from bootjack.tables.checks.time_series import check_time
 from bootjack.tables.dataset import Dataset, as_features
 
@@ -34,6 +39,12 @@ def load(source: Source, store: Store, keeper: Store) -> EvaluationRun:
     if source.study.by is not None:
         subgroup_rows(source.table[source.study.by])  # too many are refused before any fit
     source = source.kept_in(keeper)
+    if (tuned := source.study.tuned_on) is not None and tuned.snapshot == source.snapshot:
+        message = (
+            "These parameters were tuned on this very table, so these figures flatter them. The honest one is in "
+            f"the run {tuned.run} of tune: {tuned.honest}."
+        )
+        source = replace(source, notes=[*source.notes, Note(code="tuned-on-this-table", message=message)])
     return _plan(source.inputs(), store, source.table)
 
 
@@ -53,6 +64,7 @@ def load_objects(
     wanted: Sequence[Wanted] | Mapping[str, Wanted],
     cv: Any = None,
     fit_params: Mapping[str, Any] | None = None,
+    plan: Callable[..., EvaluationRun] | None = None,
 ) -> EvaluationRun:
     """`roles` has the rows' group, weight, time and fold. No column of X is screened out."""
     X, model = as_features(X), given_model(source, study)
@@ -67,32 +79,28 @@ def load_objects(
             if isinstance(values, pd.Series) and values.name in list(X.columns):
                 message = f"X has the {role} column {values.name!r} among its features; drop it unless that is meant."
                 inputs = replace(inputs, notes=[*inputs.notes, Note(code="id-column-kept", message=message)])
-    run = _plan(inputs, store, X if isinstance(X, pd.DataFrame) else None, cv)
+    run = (plan or _plan)(inputs, store, X if isinstance(X, pd.DataFrame) else None, cv)
     if store.location is None:
         return run
     snapshot, _ = keep_snapshot(store, inputs.dataset.as_table(str(study.target), study.roles()))
     by_name = isinstance(wanted, Sequence) and all(isinstance(item, str) for item in [source, *wanted])
-    return run.with_manifest(snapshot=snapshot, rerunnable=by_name and inputs.dataset.is_table and not fit_params)
+    return run.with_manifest(
+        snapshot=snapshot, rerunnable=run.manifest.rerunnable and by_name and inputs.dataset.is_table and not fit_params
+    )
 
 
 def _plan(
     inputs: Inputs, store: Store, table: pd.DataFrame | None, cv: Any = None, earlier: EvaluationManifest | None = None
 ) -> EvaluationRun:
-    """`table` is searched for the dates of a time series. `cv` and `earlier` are where given splits may come from."""
-    method: Method
-    if cv is not None or earlier is not None or inputs.study.cv is not None:
-        inputs, method = with_own_splits(inputs, cv, store, earlier)
-    else:
-        method = _method(inputs.study, inputs.dataset)
+    inputs, method = laid_out(inputs, store, table, cv, earlier)
     dataset, target, layout = inputs.dataset, inputs.dataset.target, getattr(method, "layout", None)
-    if table is not None and not isinstance(method, BatchMeans):
-        check_time(inputs.study, dataset, table)
     fitter = Fitter(inputs.model, dataset.X, target, dataset.groups, dataset.times)
     study = with_quantile(inputs.study, inputs.metrics, fitter.estimator)
-    metrics = settled_metrics(study, inputs.metrics, target, fitter.offers, inputs.earlier_metrics, method.suits)
+    metrics = settled_metrics(study, inputs.metrics, target, fitter.offers, inputs.earlier_metrics, method)
     refusals = [refusal for metric in metrics.values() if (refusal := method.refusal(metric))]
     if len(refusals) == len(metrics):
         raise InputError(refusals[0].reason.replace("{}", next(iter(metrics))))
+    shuffles = planned_shuffles(study, dataset, method, input_tags(fitter.estimator).pairwise)
     options = ("resamples", "folds")
     ignored = [
         Note(code="option-ignored", message=f"{key} does not apply to the method {method.name}, and was ignored.")
@@ -101,7 +109,7 @@ def _plan(
     ]
     counts = dict.fromkeys(options) | method.settings | ({"resamples": None} if study.precision else {})
     study = replace(study, method="auto" if layout else method.name, metrics=study.metrics or list(metrics), **counts)
-    inputs = replace(inputs, study=study, notes=inputs.notes + ignored)
+    inputs = replace(inputs, study=study, notes=inputs.notes + ignored + (shared_credit(dataset.X) if shuffles else []))
     manifest, identity = new_manifest(
         EvaluationManifest,
         inputs,
@@ -113,20 +121,38 @@ def _plan(
         stratified=method.strata is not None,
         time_checked=not study.no_time,
         splits=layout,
+        shuffles=shuffles,
         **aims_of(study),
     )
     parts = parts_left_out(dataset, method, study)
-    return EvaluationRun(
+    run = EvaluationRun(
         store=store,
         manifest=manifest,
         dataset=dataset,
         metrics=metrics,
-        fitter=fitter,
+        fitter=ShufflingFitter(fitter) if shuffles else fitter,
         identity=identity,
         splits=getattr(method, "splits", ()),
         parts=parts,
         closing=() if study.by is None and parts is None else (subgroups,),
     )
+    if method.scores_training_rows:
+        refuse_memorising(run, inputs.model)
+    return run
+
+
+def laid_out(
+    inputs: Inputs, store: Store, table: pd.DataFrame | None, cv: Any, earlier: EvaluationManifest | None
+) -> tuple[Inputs, Method]:
+    """`table` is searched for the dates of a time series. `cv` and `earlier` are where given splits may come from."""
+    method: Method
+    if cv is not None or earlier is not None or inputs.study.cv is not None:
+        inputs, method = with_own_splits(inputs, cv, store, earlier)
+    else:
+        method = _method(inputs.study, inputs.dataset)
+    if table is not None and not isinstance(method, BatchMeans):
+        check_time(inputs.study, inputs.dataset, table)
+    return inputs, method
 
 
 def _method(study: EvaluationStudy, dataset: Dataset) -> Method:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bootjack.errors import listing
+from bootjack.errors import counted, listing
 from bootjack.jobs.evaluate import plots
 from bootjack.jobs.evaluate.class_plots import Band
 from bootjack.jobs.evaluate.decisions import decisions_of
@@ -21,7 +21,7 @@ from bootjack.store.snapshots import places_of, read_columns, snapshot_columns
 from bootjack.store.store import Store
 from bootjack.targets.predictions import joined
 
-_POOLED_CELLS, _WORST_ROWS = 400_000, 10
+_POOLED_CELLS, _WORST_ROWS, _FEATURES = 400_000, 10, 20
 
 
 def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Table]:
@@ -52,6 +52,7 @@ def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Tabl
         if not design.is_one_pass:
             yield plots.convergence_plot(name, scores)
     yield from subgroup_plots(summary)
+    yield from importance_plots(summary)
     if summary.has_labels and len(rows := mistakes.worst(_WORST_ROWS)):
         places = places_of(store, manifest.lines, rows)
         cells = [("where", places), *mistakes.columns(rows).items(), *_first_cells(store, manifest, rows)]
@@ -64,6 +65,15 @@ def time_plots(store: Store, summary: EvaluationSummary) -> Iterator[Plot]:
     tables = {model: own for model, run in summary.member_runs().items() if name in (own := read_over_time(store, run))}
     if tables:
         yield plots.time_plot(name, tables, summary.metrics.get(name), summary.percent)
+
+
+def importance_plots(summary: EvaluationSummary) -> Iterator[Plot]:
+    for model in (models := dict.fromkeys(row.model for row in summary.importance)):
+        rows = [(row.feature, row) for row in summary.importance if row.model == model]
+        caption = f"How much worse it gets with each column shuffled, with {summary.percent} intervals."
+        caption += f" The first {_FEATURES} of {len(rows):,} are shown." * (len(rows) > _FEATURES)
+        title = f"What {model if len(models) > 1 else 'the model'} depends on"
+        yield intervals_plot("importance", title, caption, f"worsening in {rows[0][1].metric}", rows[:_FEATURES], 0)
 
 
 def subgroup_plots(summary: EvaluationSummary) -> Iterator[Plot]:
@@ -103,6 +113,8 @@ def methods_sentences(
 
 
 def interval_sentences(summary: EvaluationSummary, members: Mapping[str, EvaluationManifest]) -> Iterator[str]:
+    if repeats := [own.summary.shuffles[0] for own in members.values() if own.summary.shuffles]:
+        yield f"Importance is the mean worsening over {counted(repeats[0], 'shuffle')} of a column among held-out rows."
     if summary.interval_for:
         if resampled := dict.fromkeys(name for member in members.values() for name in member.resampled_metrics):
             yield f"For {listing(resampled)}, the standard error is from resampling the held-out predictions."

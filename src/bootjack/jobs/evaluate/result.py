@@ -52,8 +52,10 @@ class Evaluation(Result):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """resample, row, prediction and, where the model gives them, probability_<class> and decision."""
-        files = [entry.file for entry in finished_resamples(self._store, self._manifest.summary)]
-        tables = [self._store.read_table(f"{self._manifest.fits}/{file}") for file in files]
+        entries = finished_resamples(self._store, self._manifest.summary)
+        tables = [self._store.read_table(f"{self._manifest.fits}/{entry.file}") for entry in entries]
+        if self._manifest.summary.design.scores_training_rows:
+            tables = [own.take(self.split(entry.resample)[1]) for own, entry in zip(tables, entries, strict=True)]
         table = pa.concat_tables(tables, promote_options="default").to_pandas()
         if self._manifest.study.threshold is not None:
             cut = [held.predicted for _, held in stored_scoring(self._store, self._manifest, {}).predictions()]

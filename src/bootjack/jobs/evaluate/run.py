@@ -10,11 +10,13 @@ import pandas as pd
 import pyarrow as pa
 
 from bootjack.errors import InputError
+from bootjack.jobs.evaluate.importance import first_pass, shuffled_file
 from bootjack.jobs.evaluate.learning_curve import learning_curve, more_rows
 from bootjack.jobs.evaluate.scoring import Scoring, stored_scoring
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.assessment import Assessment
 from bootjack.methods.method import Method
+from bootjack.models.shuffling import BothPredictions, Shuffled, Shuffles
 from bootjack.notes import Note
 from bootjack.pipeline.job import Run, Scored, Work
 from bootjack.pipeline.plan import resamples_path
@@ -26,7 +28,6 @@ from bootjack.store.outcomes import write_outcomes
 from bootjack.store.records import MetricSummary, RunManifest
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import run_path
-from bootjack.targets.predictions import Predictions
 
 _MOST_RESAMPLES = 10_000  # that precision may call for
 
@@ -87,6 +88,7 @@ class EvaluationRun(Run):
         run = self.with_manifest(resampled_metrics=resampled).with_summary(
             metrics=metrics,
             threshold=scoring.threshold(),
+            importance=scoring.importance(),
             influential_rows=scoring.influential_rows(),
             interval_for=interval_for,
             learning_curve=curve,
@@ -121,12 +123,15 @@ class _ResampleWork(Work):
     def __init__(self, run: EvaluationRun, resamples: StoredResamples) -> None:
         super().__init__(run, resamples)
         self._fits, self._method, self._halved = run.fits, run.method, run.method.halved
+        self._shuffles = Shuffles(*(run.manifest.summary.shuffles or (0, 0, 0)))
+        self._shuffled = first_pass(self._method) if self._shuffles.repeats else 0
 
     def entries(self) -> list[Entry]:
         testable, entries = set(self.resamples.testable), []
         for k, fingerprint in enumerate(self.resamples.fingerprints):
             seed = model_seed(self.run.summary.seed, k)
-            entries.append(Entry(k, seed, fit_name(k, fingerprint, seed), "waiting" if k in testable else "skipped"))
+            name = "whole-" * self._method.scores_training_rows + fit_name(k, fingerprint, seed)
+            entries.append(Entry(k, seed, name, "waiting" if k in testable else "skipped"))
         for k in self._halved:
             seed = half_seed(self.run.summary.seed, k)
             name = fit_name(k, self.item(len(entries)).fingerprint(), seed)
@@ -137,8 +142,14 @@ class _ResampleWork(Work):
         return entries
 
     def item(self, k: int) -> Any:
+        if k < self._shuffled:
+            return Shuffled(self.resamples[k], self._shuffles)
         if k < len(self.resamples):
-            return self.resamples[k]
+            return (
+                Whole(self.run.dataset.rows, self.resamples[k])
+                if self._method.scores_training_rows
+                else self.resamples[k]
+            )
         if not self._halved:
             return Whole(self.run.dataset.rows)
         parent = self._halved[k - len(self.resamples)]
@@ -148,8 +159,13 @@ class _ResampleWork(Work):
         """Half of a small table can be too few rows for a model that takes the whole."""
         return bool(self._halved) and k >= len(self.resamples)
 
-    def write(self, entry: Entry, value: Predictions) -> None:
+    def write(self, entry: Entry, value: Any) -> None:
+        if isinstance(value, BothPredictions):
+            self._fits.write(shuffled_file(entry.file, self._shuffles), entry.resample, value.shuffled)
+            value = value.plain
         self._fits.write(entry.file, entry.resample if entry.resample < len(self.resamples) else -1, value)
 
     def check(self, entry: Entry) -> None:
         self._fits.read(entry.file)
+        if entry.resample < self._shuffled:
+            self._fits.read(shuffled_file(entry.file, self._shuffles))

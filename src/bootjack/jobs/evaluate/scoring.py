@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import replace
 from functools import cache, cached_property, partial
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from bootjack.errors import InputError, counted, listing
+from bootjack.jobs.evaluate.importance import first_pass, importances, shuffled_file
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.assessment import Assessment
 from bootjack.methods.batches import BatchMeans
@@ -20,15 +21,18 @@ from bootjack.methods.method import Withheld
 from bootjack.methods.no_skill import no_skill_scores
 from bootjack.metrics.choice import checked_metrics, find_metrics, is_metric_name, misfit, suited_metric
 from bootjack.metrics.cutting import Cutter
+from bootjack.metrics.evidence import mean_of_scores
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.own import guarded
 from bootjack.metrics.point632 import blended
+from bootjack.metrics.scoreboard import Scoreboard
 from bootjack.metrics.scorers import as_scikit_learn_rounds
+from bootjack.models.shuffling import Shuffles
 from bootjack.notes import Note
 from bootjack.store.fits import StoredFits
 from bootjack.store.ledger import Entry, finished_resamples, read_ledger
 from bootjack.store.outcomes import read_dates, read_outcomes
-from bootjack.store.records import InfluentialRow, MetricSummary, RunManifest
+from bootjack.store.records import Importance, InfluentialRow, MetricSummary, RunManifest
 from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import run_path
 from bootjack.store.snapshots import places_of
@@ -39,6 +43,7 @@ from bootjack.targets.target import Target
 
 # Predictions are gone through twice; up to this many are kept in between rather than read again.
 _KEPT_PREDICTIONS = 2_000_000
+_CHOICE_SHARE = 0.5  # of the optimism of a choice, which is taken as a further error
 _STRETCHES, _STRETCH_ROWS = 20, 25
 
 type _Concern = tuple[str, str]  # a note's code, and its message with {} for the metrics that it is about
@@ -59,6 +64,7 @@ class Scoring:
     ) -> None:
         summary, numbers = manifest.summary, np.array([entry.resample for entry in entries])
         self.target, self._metrics, self.level = manifest.study.aimed(target), metrics, summary.level
+        self._summary_so_far = summary
         self._cut, self._places = manifest.study.cut, partial(places_of, store, manifest.lines)
         self._method = replace(summary.laid_out(target, groups, dates), finished=numbers)
         self._entries, self._extras = entries[: len(self._method.numbers)], entries[len(self._method.numbers) :]
@@ -73,15 +79,22 @@ class Scoring:
     def whole(self) -> Assessment:
         return self.within(None)
 
+    def board(self) -> Scoreboard:
+        """The scores alone."""
+        return Scoreboard(self._usable(), self.target, self._held(self._entries))
+
+    def _usable(self) -> dict[str, Metric]:
+        return {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
+
     def within(self, rows: np.ndarray | None) -> Assessment:
         """The assessment of some rows alone, by the same fits."""
         is_inside = None if rows is None else np.bincount(rows, minlength=len(self.target.truth)) > 0
 
-        def fits(entries: list[Entry]) -> Iterable[Predictions]:
-            return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in self._held(entries))
+        def inside(source: Iterable[Predictions]) -> Iterable[Predictions]:
+            return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in source)
 
-        metrics = {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
-        method, main = self._method, partial(fits, self._entries)
+        metrics = self._usable()
+        method, main = self._method, lambda: inside(self._held(self._entries))
         if (
             rows is not None
             and method.leaves_groups_out
@@ -93,7 +106,41 @@ class Scoring:
         if method.has_one_model:
             metrics = {n: m if m.pooling else replace(m, pooling="replicates") for n, m in metrics.items()}
         counts = (self._resamples()[entry.resample].counts() for entry in self._entries)
-        return Assessment(metrics, self.target, method, main, counts, rows, partial(fits, self._extras))
+        extras, doubts = lambda: inside(self._beyond_resamples()), self._doubts(metrics, inside)
+        return Assessment(metrics, self.target, method, main, counts, rows, extras, doubts)
+
+    def _beyond_resamples(self) -> Iterator[Predictions]:
+        yield from self._held(self._extras)
+        for entry in self._entries if self._method.scores_training_rows and self._extras else []:
+            whole = self._stored(entry)
+            whole = whole if self._cut is None else self._cutter.cut(whole, is_apparent=True)
+            yield from [whole.of_rows(self._resamples()[entry.resample].split()[0]), whole]
+
+    def _doubts(self, metrics: Mapping[str, Metric], inside: Callable[..., Iterable[Predictions]]) -> dict[str, float]:
+        doubts = {name: _CHOICE_SHARE * abs(gap) for name, gap in self._summary_so_far.optimism.items()}
+        if self._cut is None or self._cut.value is not None:
+            return doubts
+        labelled = {name: metric for name, metric in metrics.items() if metric.needs == "predictions"}
+        final = (self._cutter.cut(held, is_apparent=True) for held in self._read(self._entries))
+        own, honest = (
+            mean_of_scores(Scoreboard(labelled, self.target, inside(fits)))
+            for fits in (final, self._held(self._entries))
+        )
+        return doubts | {
+            name: np.hypot(doubts.get(name, 0), own[name].estimate - honest[name].estimate) for name in own
+        }
+
+    def importance(self) -> list[Importance]:
+        """Greatest first."""
+        summary = self._summary_so_far
+        if summary.shuffles is None:
+            return []
+        shuffles, count = Shuffles(*summary.shuffles), first_pass(self._method)
+        fits = [self._fits.read(shuffled_file(e.file, shuffles)) for e in self._entries if e.resample < count]
+        if self._cut is not None:
+            fits = [self._cutter.cut(held, is_apparent=True) for held in fits]
+        found = importances(self.whole, fits, shuffles, summary.features, summary.model, self.level) if fits else []
+        return sorted(found, key=lambda row: -(row.estimate or 0))
 
     def predictions(self) -> Iterator[tuple[Entry, Predictions]]:
         """Of each resample, with the classes that any threshold gives."""
@@ -198,7 +245,9 @@ class Scoring:
         found["baseline"] = self._baselines.get(name)
         if method.halved:
             found["cross_validated"] = evidence.estimate - evidence.correction
-        if apparent is not None:
+        if apparent is not None and method.scores_training_rows:
+            found["apparent"] = _finite(self.whole.metrics[name].score(apparent, self.target))
+        elif apparent is not None:
             blends = blended(self.whole.metrics[name], evidence.estimate, apparent, self.target)
             found["apparent"], found["point632"], found["point632_plus"] = map(_finite, blends)
         return replace(summary, **found), concerns
@@ -231,13 +280,18 @@ class Scoring:
 
     def _read(self, entries: list[Entry]) -> Iterator[Predictions]:
         for entry in entries:
-            if (held := self._kept.get(entry.file)) is None:
-                held = self._fits.read(entry.file)
-                self.remarks[entry.file] = held.remarks
-                self._room -= len(held.rows) * max(1, len(self.target.classes))
-                if self._room >= 0:
-                    self._kept[entry.file] = held
-            yield held
+            held = self._stored(entry)
+            is_of_all = self._method.scores_training_rows and entry.resample < self._method.count
+            yield held.of_rows(self._resamples()[entry.resample].held_out) if is_of_all else held
+
+    def _stored(self, entry: Entry) -> Predictions:
+        if (held := self._kept.get(entry.file)) is None:
+            held = self._fits.read(entry.file)
+            self.remarks[entry.file] = held.remarks
+            self._room -= len(held.rows) * max(1, len(self.target.classes))
+            if self._room >= 0:
+                self._kept[entry.file] = held
+        return held
 
     def _cause(self, name: str) -> str:
         if self._metrics[name].no_value:

@@ -26,6 +26,7 @@ class RowStudy(BaseStudy):
     no_time: bool = Field(False, description="Take rows as independent, though their dates show a time series.")
     latest: str | None = Field(None, description="Take only the last of the time column: a number of times, or as 7d.")
     by: str | None = Field(None, description="A column whose subgroups each get the metrics too. It costs no fit.")
+    importance: bool = Field(False, description="Also say how much worse the model gets with each column shuffled.")
     threshold: str | None = Field(
         None,
         description="The probability from which a row is called positive; or a rule that chooses it: recall=0.9, "

@@ -16,6 +16,8 @@ from bootjack.targets.target import Target
 from bootjack.targets.threshold import Threshold
 from bootjack.wording import Block, decimals, estimate_text, figure, interval_text, number
 
+_FEATURES = 15
+
 
 class CurvePoint(BaseModel, frozen=True):
     metric: str
@@ -32,6 +34,10 @@ class EvaluationSummary(Summary, frozen=True):
     threshold: float | None = None  # the one to use on new rows
     threshold_rule: str | None = None
     quantile: float | None = None  # of the metric pinball
+    shuffles: tuple[int, int, int] | None = (
+        None  # for importance: the repeats, the most rows of a test set, the columns
+    )
+    optimism: dict[str, float] = {}  # by metric: how far a tuned model's own score lay from the honest one
     learning_curve: list[CurvePoint] = []
     more_rows: str | None = None  # whether they would help
 
@@ -94,6 +100,10 @@ class EvaluationSummary(Summary, frozen=True):
             lines.append(f"A row is called {self.positive} from a probability of {self.threshold:g}.")
         return lines
 
+    @property
+    def subject(self) -> str:
+        return self.model
+
     def answer(self) -> str:
         for name, metric in self.metrics.items():
             if metric.estimate is not None:
@@ -104,7 +114,7 @@ class EvaluationSummary(Summary, frozen=True):
                 )
                 beside = "" if metric.baseline is None else f", where no skill gets {figure(metric.baseline, metric)}"
                 score = f"{name} {estimate_text(metric)} ({ends})"
-                return f"On new data, {self.model} predicts {self.target} with {score}{beside}."
+                return f"On new data, {self.subject} predicts {self.target} with {score}{beside}."
         return f"No metric has a value for {self.model} on this table."
 
     def blocks(self) -> list[Block]:
@@ -129,7 +139,7 @@ class EvaluationSummary(Summary, frozen=True):
         lines = [f"The interval is for {self.interval_for}."] if any(m.lower is not None for m in metrics) else []
         lines += ["The cross-validated figure is that of the folds' smaller fits."] * ("cross-validated" in shown)
         lines += ["MC error is how far the estimate would move with other resamples."] * ("MC error" in shown)
-        lines += ["The last three columns flatter a model that memorises its rows."] * ("apparent" in shown)
+        lines += ["The last three columns flatter a model that memorises its rows."] * (".632" in shown)
         lines += [design.remark] * bool(design.remark)
         rows = self.influential_rows if design.is_one_pass and design.tests_every_row else []
         if rows and abs(rows[0].effect) > 1.001 * abs(rows[-1].effect):  # otherwise many rows merely tie
@@ -140,7 +150,22 @@ class EvaluationSummary(Summary, frozen=True):
             " ".join(lines),
             self.more_rows or "",
             *self.subgroup_blocks(),
+            *self.importance_blocks(),
         ]
+
+    def importance_blocks(self) -> list[Block]:
+        if not self.importance:
+            return []
+        rows, blocks = [], list[Block]()
+        for model in (models := dict.fromkeys(row.model for row in self.importance)):
+            own = [row for row in self.importance if row.model == model]
+            rows += [
+                [r.feature, estimate_text(r), interval_text(r), *[model] * (len(models) > 1)] for r in own[:_FEATURES]
+            ]
+        blocks.append([["feature", "importance", f"{self.percent} interval", *["model"] * (len(models) > 1)], *rows])
+        meaning = f"Importance is how much worse {own[0].metric} gets on held-out rows when the column is shuffled. "
+        meaning += "It is what this model leans on, and not what causes the outcome."
+        return [*blocks, meaning + f" The first {_FEATURES} of {len(own):,} are shown." * (len(own) > _FEATURES)]
 
     def subgroup_blocks(self) -> list[Block]:
         if not (rows := self.subgroups):

@@ -15,7 +15,9 @@ from bootjack.studies.files import is_study_file, read_settings
 from bootjack.studies.locations import absolute, store_location
 from bootjack.studies.study import BaseStudy, UnquotedError, build_study, validated, variable_name
 
-_IMPLIED_COMMANDS = frozendict(new="predict", holdout="predict", prediction="score", models="compare")
+_IMPLIED_COMMANDS = frozendict(
+    new="predict", holdout="predict", prediction="score", models="compare", grid="tune", draws="tune"
+)
 type _Drop = Annotated[FiniteFloat, Field(ge=0)]
 
 
@@ -94,7 +96,7 @@ def read_nightly_study(file: str, **overrides: Any) -> NightlyStudy:
     if (kind := getattr(command_named(str(settings.pop("command", implied))), "Study", None)) is None:
         raise InputError("`command` names what each night runs, such as evaluate or score.")
     given = {key: value for key, value in overrides.items() if value is not None}
-    settings = anchored(build_study(kind, settings), path.parent).model_dump() | given
+    settings = anchored(build_study(kind, kind.from_file(settings)), path.parent).model_dump() | given
     study = anchored(build_study(kind, settings | {"store": store_location(settings["store"])}), path.parent)
     if len(study.expanded()) > 1:
         raise InputError("A night is one run, so its study cannot sweep; write a study for each value.")

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from bootjack.errors import InputError
+from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.limits import MAX_RESAMPLES
 from bootjack.options import option
-from bootjack.studies.study import MODEL_NAMES, OneModelStudy
-from bootjack.studies.yaml_text import parameter
+from bootjack.studies.study import MODEL_NAMES, OneModelStudy, build_study
+from bootjack.studies.yaml_text import parameter_values
 
 
 class PredictionStudy(OneModelStudy):
@@ -38,9 +39,20 @@ class PredictionStudy(OneModelStudy):
     @classmethod
     def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
         if "sweep" in flags:
-            name, _, values = flags["sweep"].partition("=")
-            flags = flags | {"sweep": {name.strip(): [parameter(f"{name}={v}")[1] for v in values.split(",") if v]}}
+            flags = flags | {"sweep": dict([parameter_values(flags["sweep"])])}
         return super().with_flags(settings, flags, params)
+
+    @classmethod
+    def from_file(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        """An evaluation's study will do. What says only how to evaluate is left out."""
+        unused = EvaluationStudy.model_fields.keys() - cls.model_fields.keys() - {"latest", "weight"}
+        if not unused & settings.keys():
+            return settings
+        roles = build_study(EvaluationStudy, {key: settings.get(key) for key in ("data", "time", "cv", "drop")})
+        kept = {key: value for key, value in settings.items() if key not in unused}
+        # Its resamples are no number of trees, and its metrics may be of a threshold.
+        unsuited = ["resamples"] * ("method" in settings) + ["metrics"] * ("threshold" in settings)
+        return kept | dict.fromkeys(unsuited) | {"drop": [*roles.drop, *roles.roles().values()]}
 
     def expanded(self) -> list[Self]:
         """A study for each value of the sweep, each with output files of its own."""

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from copy import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bootjack import __version__
@@ -13,6 +15,7 @@ from bootjack.errors import InputError
 from bootjack.jobs.compare.plan import plan_comparison
 from bootjack.jobs.compare.study import with_baseline
 from bootjack.jobs.evaluate.aims import aims_of, settled_metrics, with_quantile
+from bootjack.jobs.evaluate.importance import planned_shuffles, shuffled_file
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy, RowStudy
 from bootjack.jobs.evaluate.subgroups import subgroup_rows, subgroups
@@ -23,7 +26,9 @@ from bootjack.methods.fixed import Fixed
 from bootjack.metrics.choice import Wanted, find_metrics, implied_kind
 from bootjack.metrics.metric import Metric
 from bootjack.models.identity import DATA, Identity
+from bootjack.models.preparation import take_rows
 from bootjack.models.saved import load_saved
+from bootjack.models.shuffling import shuffled_predictions
 from bootjack.notes import Note
 from bootjack.pipeline.aggregate import aggregate
 from bootjack.pipeline.inputs import Source, check_subjects, checked_dataset
@@ -35,6 +40,7 @@ from bootjack.store.ledger import Entry, write_ledger
 from bootjack.store.runs import manifests_of
 from bootjack.store.snapshots import keep_snapshot, read_snapshot
 from bootjack.store.store import Store
+from bootjack.tables.checks.alike_columns import shared_credit
 from bootjack.tables.checks.time_series import check_time
 from bootjack.tables.dataset import Dataset, as_features, fingerprint
 from bootjack.tables.names import alike_names, find_column
@@ -179,6 +185,10 @@ def _plan(
     snapshot: str | None,
     source: Source | None = None,
 ) -> Job:
+    if study.importance and not any(own.estimator is not None for own in predictors.values()):
+        raise InputError(
+            "Importance needs the model itself, to predict shuffled rows; predictions alone cannot give it."
+        )
     study = with_quantile(study, metrics, next(iter(predictors.values())).estimator)
     target, runs, is_kept = dataset.target, {}, store.location is not None
     if len(predictors) > 1 or study.fail_if_worse:
@@ -187,13 +197,20 @@ def _plan(
     shared |= {"task": target.kind, "store": store.location}
     data = fingerprint(features, target.values, target.weights, dataset.groups, dataset.times) if is_kept else ""
     for label, predictor in predictors.items():
-        held, outputs, used, own_notes = predictor.predict(study.aimed(target), label)
+        held, outputs, used, own_notes, X, predict = predictor.predict(study.aimed(target), label)
         if len(held.rows) != dataset.rows:
             raise InputError(f"{label} has {len(held.rows):,} predictions, but y has {dataset.rows:,} rows.")
         own = settled_metrics(study, metrics, target, outputs, source.earlier_metrics if source else ())
         member = EvaluationStudy.model_validate(shared | {"model": label, "metrics": study.metrics or list(own)})
+        shuffled = shuffles = None
+        if study.importance and predict is not None:
+            shuffles = planned_shuffles(member, replace(dataset, X=X), Fixed(dataset.units, 1))
+        if shuffles is not None and predict is not None:
+            columns, features_of = np.arange(shuffles.columns), partial(take_rows, X)
+            shuffled = shuffled_predictions(predict, features_of, columns, held.rows, shuffles, study.seed)
+            own_notes = own_notes + shared_credit(X)
         key = (
-            digest(data, target.classes, held.predicted, held.probabilities, held.decision)
+            digest(data, target.classes, held.predicted, held.probabilities, held.decision, shuffled and vars(shuffled))
             if is_kept
             else digest(label)
         )
@@ -201,6 +218,7 @@ def _plan(
         extras = {
             "outputs": sorted(outputs),
             "is_over_time": dataset.times is not None,
+            "shuffles": shuffles,
             "time_checked": not study.no_time,
         }
         manifest = ScoreManifest(
@@ -218,6 +236,8 @@ def _plan(
             summary=setup | extras | aims_of(member) | {"features": used},
         )
         StoredFits(keeper, manifest.fits, target.classes).write(_FILE, 0, held)
+        if shuffled is not None and shuffles is not None:
+            StoredFits(keeper, manifest.fits, target.classes).write(shuffled_file(_FILE, shuffles), 0, shuffled)
         runs[label] = _run(store, manifest, dataset, own)
     return _job(runs, None, study)
 

@@ -1,6 +1,7 @@
 """Where predictions come from: a model that is already fitted, or values that were made elsewhere."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -27,6 +28,8 @@ class Predicted(NamedTuple):
     outputs: set[str]
     features: list[str]
     notes: list[Note]
+    X: Any = None  # as the model took it
+    predict: Callable[[np.ndarray, Any], Predictions] | None = None  # of rows, from their features
 
 
 class Predictor(ABC):
@@ -79,11 +82,14 @@ class Fitted(Predictor):
             present, more = class_positions(labels, target, label)
             notes += more
         outputs = target.outputs(fitted_methods(model))
-        try:
-            held = held_out_predictions(model, outputs, X, np.arange(X.shape[0]), target, present, labels)
-        except Exception as error:
-            raise InputError(f"{label} cannot predict this table ({one_line(error, 300)}).") from safe_cause(error)
-        return Predicted(held, outputs, features, notes)
+
+        def predict(rows: np.ndarray, given: Any) -> Predictions:
+            try:
+                return held_out_predictions(model, outputs, given, rows, target, present, labels)
+            except Exception as error:
+                raise InputError(f"{label} cannot predict this table ({one_line(error, 300)}).") from safe_cause(error)
+
+        return Predicted(predict(np.arange(X.shape[0]), X), outputs, features, notes, X, predict)
 
     def _features(self, label: str) -> tuple[Any, list[str], list[Note]]:
         model, X = self.saved.model, self.X
