@@ -61,7 +61,7 @@ PARTS = {
         ("prices", "log-linear", 1000, f"{NUMBERS} mape", ""),
     ],
     "scorers": [
-        ("three classes", "linear", 150, "f1_macro roc_auc_ovo d2_log_loss_score", ""),
+        ("three classes", "linear", 150, "f1_macro d2_log_loss_score", ""),
         ("10% class", "XGBoost", 400, "jaccard f1_weighted neg_log_loss", ""),
         ("skewed errors", "linear", 100, "explained_variance neg_root_mean_squared_error", ""),
     ],

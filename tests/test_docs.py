@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 
-from bootjack.jobs import compare, evaluate, predict, score
+from bootjack.jobs import compare, evaluate, predict, score, tune
 
 
 def blocks(page, language):
@@ -15,7 +15,7 @@ def blocks(page, language):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/reports.md", "docs/score.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/reports.md", "docs/score.md", "docs/tune.md"])
 def test_python_examples_run(page):
     names = {}
     exec("\n".join(blocks(page, "python")), names)
@@ -76,7 +76,7 @@ def test_the_example_of_a_users_model_runs(cli, penguins):
 
 
 def test_every_study_key_and_note_code_is_documented():
-    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("cli", "predictions", "score"))
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("cli", "predictions", "score", "tune"))
     source = "".join(path.read_text() for path in (ROOT / "src/bootjack").rglob("*.py"))
     codes = re.findall(r'(?:code=|Withheld\(|_concerns?[(\[])"([a-z-]+)"', source)
     assert len(codes) > 10
@@ -87,6 +87,7 @@ def test_every_study_key_and_note_code_is_documented():
             *predict.Study.model_fields,
             *compare.Study.model_fields,
             *score.Study.model_fields,
+            *tune.Study.model_fields,
             *codes,
         ]
         if f"`{name}`" not in manual

@@ -121,9 +121,14 @@ def test_the_predict_flow_writes_what_a_local_run_writes(cli, server, penguins):
 
 
 @pytest.mark.parametrize(
-    "study", [["compare", "--model", "linear", "--model", "xgboost"], ["evaluate", "--precision", 0.002]]
+    "study",
+    [
+        ["compare", "--model", "linear", "--model", "xgboost"],
+        ["evaluate", "--precision", 0.002],
+        ["tune", "--draws", 5],
+    ],
 )
-def test_comparisons_and_added_resamples_are_the_same_as_flows(cli, server, penguins, study):
+def test_comparisons_added_resamples_and_tunings_are_the_same_as_flows(cli, server, penguins, study):
     study = [*study, "penguins.csv", "--target", "sex", "--json"]
     local, flow = cli(*study, "--store", "local").json, run_command(*study, **server.environment).json
     assert (flow["route"], flow["fits"]["fitted"] > 30) == ("prefect", True)
@@ -191,6 +196,7 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
         "compare": {"study": compared},
         "predict": {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j"}},
         "score": {"study": {"data": "guesses.csv", "target": "year", "prediction": ["guess"]}},
+        "tune": {"study": study | {"grid": {"alpha": [1, 10]}, "jobs": 1}},
         "rerun": {"run": earlier},
         "penguin-sex": {},
     }
@@ -201,9 +207,9 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     prefect("worker", "start", "--pool", "bootjack", "--run-once", cwd="elsewhere")
     assert [run["state_name"] for run in server.post("flow_runs/filter", flow_runs={"id": {"any_": ids}})] == [
         "Completed"
-    ] * 6
+    ] * 7
     stored = cli("runs", "--json").json["runs"]
-    assert [(run["route"], run["status"]) for run in stored] == [("prefect", "complete")] * 8
+    assert [(run["route"], run["status"]) for run in stored] == [("prefect", "complete")] * 9
 
 
 def test_the_manuals_flow_example_runs(server, penguins):

@@ -111,7 +111,7 @@ def deployed(study, tmp_path):
 
 
 def test_the_api_needs_the_password_and_serves_no_other_site(served):
-    assert set(served.deployments) == {"evaluate", "compare", "score", "predict", "rerun", "idle"}
+    assert set(served.deployments) == {"evaluate", "compare", "score", "tune", "predict", "rerun", "idle"}
     assert httpx.post(f"{served.url}/deployments/filter").status_code == 401
     assert served.password_file.stat().st_mode & 0o777 == 0o600
     said = (served.folder / "serve.log").read_text()

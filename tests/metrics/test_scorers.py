@@ -42,7 +42,7 @@ def works(name, fitted, x, y):
     ids=lambda own: type(own).__name__,
 )
 def test_every_scorer_name_that_fits_equals_cross_validates(model, table, fewest, monkeypatch):
-    monkeypatch.setattr(passes, "_REPLICATES", (2, 2))  # only the scores are looked at
+    monkeypatch.setattr(passes, "_REPLICATES", (3, 3))
     of_numbers = {name for name in sk.get_scorer_names() if "_error" in name or "_deviance" in name}
     of_numbers |= {"r2", "explained_variance"}
     names = [name for name in sk.get_scorer_names() if (name in of_numbers) == (table is NUMBERS)]
@@ -51,6 +51,7 @@ def test_every_scorer_name_that_fits_equals_cross_validates(model, table, fewest
     names = [name for name in names if table is not THREE or name != "average_precision"]  # ours is of probabilities
     theirs, result = (run(model, *table, cv=CV, scoring=names) for run in (cross_validate, bootjack.evaluate))
     assert len(names) >= fewest
+    assert result.metrics.query("lower > estimate or upper < estimate").empty
     assert result.scores.to_dict("list") == {name: pytest.approx(theirs[f"test_{name}"], abs=1e-9) for name in names}
 
 

@@ -1,6 +1,7 @@
 """One model's held-out predictions, turned by a method into evidence and intervals for each metric."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ class Interval(NamedTuple):
 class Assessment:
     """`counts` are how often each fit trained on each row. If the fits predict only some rows, those are `scope`.
 
-    `doubts` are further errors, where a setting was chosen and the test sets did not all get the final one.
+    `doubts` are further errors, where a setting was chosen; `optimism` is what the choice added to the plain scores.
     """
 
     def __init__(
@@ -39,6 +40,7 @@ class Assessment:
         scope: np.ndarray | None = None,
         extras: Fits = tuple,
         doubts: Mapping[str, float] = frozendict(),
+        optimism: Mapping[str, float] = frozendict(),
     ) -> None:
         self.metrics, self.method, self._doubts = metrics, method, doubts
         self.board = Scoreboard(metrics, target, fits(), method.groups, method.pools_pairs, method.ranks_within_groups)
@@ -47,6 +49,12 @@ class Assessment:
             self.board, rows[self.board.times_held_out[rows] > 0] if method.rests_on_tested_rows else rows
         )
         self.evidence = method.corrected(method.evidence(self.cases, fits, counts), self.cases, fits, extras)
+        for name in optimism.keys() & metrics.keys():
+            found = self.evidence[name]
+            estimate = float(np.clip(found.estimate - optimism[name] * method.carried(found), *metrics[name].bounds))
+            self.evidence[name] = replace(
+                found, estimate=estimate, correction=found.correction + estimate - found.estimate
+            )
 
     def interval(self, name: str, level: float) -> Interval | Withheld:
         metric, found = self.metrics[name], self.evidence[name]

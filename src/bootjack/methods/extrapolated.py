@@ -98,6 +98,15 @@ class Extrapolated(RepeatedKFold):
             degrees = min(degrees, 1 / ((1 - share) ** 2 / degrees + share**2 / (len(scores) - 1)))
         return StandardError(float(np.sqrt(variance)), degrees)
 
+    def carried(self, evidence: Evidence) -> float:
+        """Luck that the fits on halves do not share is extrapolated too."""
+        name = "replicates" if evidence.influence is None else "influence"
+        if (gap := evidence.gap) is None or not gap.estimate or (own := vars(evidence)[name]) is None:
+            return 1.0
+        share = -evidence.correction / gap.estimate
+        both = np.cov(np.nan_to_num([own, own + share * vars(gap)[name]]))
+        return float(np.clip(both[0, 1] / both[1, 1], 1, 1 + abs(share))) if both[1, 1] else 1.0
+
     def doubling(self, gap: Evidence, level: float) -> tuple[float, float] | None:
         """The interval for what a metric changed by, from the fits on halves to the others."""
         scores = gap.scores[np.isfinite(gap.scores)]

@@ -150,6 +150,10 @@ class Method(ABC):
         """By its other predictions, such as those of the fits on halves."""
         return evidence
 
+    def carried(self, evidence: Evidence) -> float:
+        """How far the estimate moves, for each unit of luck in the plain score."""
+        return 1.0
+
     def withheld(self, evidence: Evidence) -> Withheld | None:
         """Why it gives no interval at all."""
         return None

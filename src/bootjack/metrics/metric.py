@@ -44,6 +44,11 @@ class Metric:
         return abs(value - (self.bounds[self.better > 0] if self.better else self.ideal or 0))
 
     @property
+    def has_influence(self) -> bool:
+        """Whether there is a formula for what each row adds to it."""
+        return self.pooling in ("rows", "pairs", "passes")
+
+    @property
     def has_direction(self) -> bool:
         return bool(self.better) or self.ideal is not None
 

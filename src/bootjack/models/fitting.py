@@ -40,6 +40,7 @@ lazy from bootjack.models.lean_xgboost import lean_twin
 
 # Below this, a forest spends more of its time in Python than in compiled code.
 _FOREST_THREAD_ROWS = 2000
+_COMPILED = frozenset(["SVC", "SVR", "KNeighborsClassifier", "KNeighborsRegressor"])
 
 
 class Fitter:
@@ -121,6 +122,8 @@ class Fitter:
             return False
         if is_forest(self.estimator):
             return len(self._target.truth) >= _FOREST_THREAD_ROWS
+        if type(self.estimator).__name__ in _COMPILED and library_of(self.estimator) == "sklearn":
+            return getattr(self.estimator, "probability", None) is not True  # libsvm has one generator for that
         return library_of(self.estimator) in ("xgboost", "lightgbm")
 
     def __call__(self, resample: Resample | Whole, seed: int) -> Predictions:

@@ -74,7 +74,7 @@ class FitStage:
         self._run, self._work = work.run, work
         self.entries = survey(work)
         self.waiting = self._numbers("waiting")
-        self.pool = open_pool(work.run, len(self.waiting))
+        self.pool = open_pool(work.run, len(self.waiting) * work.rounds_foreseen)
         self._lock = threading.Lock()
         self._any_success = any(entry.finished for entry in self.entries)
         self._early_errors: list[str | None] = []

@@ -119,6 +119,7 @@ class Work(ABC):
     """A run's stored resamples, as the units that are fitted, stored and rerun."""
 
     name = ""  # of its round, if each has other units
+    rounds_foreseen = 1  # how many times this much is likely still to come, which may repay starting processes
 
     def __init__(self, run: Run, resamples: StoredResamples) -> None:
         self.run, self.resamples = run, resamples

@@ -34,7 +34,7 @@ class Result:
     def importance(self) -> pd.DataFrame:
         """With `importance`: a row for each feature, greatest first; and for each model, if there are several."""
         table = pd.DataFrame(map(dict, self._manifest.summary.importance), columns=list(Importance.model_fields))
-        table = table.set_index(["model", "feature"] if len(self._manifest.summary.member_runs()) > 1 else "feature")
+        table = table.set_index(["model", "feature"] if len(self._manifest.summary.model_metrics()) > 1 else "feature")
         return table[["estimate", "lower", "upper", "standard_error"]].astype(float).assign(metric=table.metric)
 
     def plot(self, kind: str | None = None) -> Figure:

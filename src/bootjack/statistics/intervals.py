@@ -46,8 +46,8 @@ def shaped(
     factor = math.exp(min(quantile * error.value / distance, 20))
     near, far = bound + side * distance / factor, bound + side * distance * factor
     if overconfident:
-        # Fits on fewer rows are more overconfident, so the truth is often well below the estimate too.
-        near = min(near, symmetric(estimate, error, level)[0])
+        # Fits on fewer rows are more overconfident, so the truth is often well on the better side of the estimate too.
+        near = estimate - side * max(side * (estimate - near), quantile * error.value)
     return min(near, far), max(near, far)
 
 

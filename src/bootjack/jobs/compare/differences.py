@@ -60,7 +60,7 @@ def paired_differences(job: Comparison) -> Comparison:
         notes=list(_merged_notes({label: result.notes for label, result in results.items()})),
         interval_for=next(iter(results.values())).interval_for,
         gate=(gate := job.manifest.summary.gate) and judged(gate, findings, runs),
-        importance=[row for own in results.values() for row in own.importance],
+        importance=[replace(row, model=label) for label, own in results.items() for row in own.importance],
         thresholds={label: own.threshold for label, own in results.items() if own.threshold_rule},
         differences=[row for row, _ in findings],
         verdict=_verdict(findings, {name: m for run in runs.values() for name, m in run.metrics.items()}),

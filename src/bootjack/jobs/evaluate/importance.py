@@ -93,7 +93,7 @@ def _metric(whole: Assessment, held: Predictions) -> tuple[str, Metric]:
         "rmse" if not len(whole.board.target.classes) else "log_loss" if "probabilities" in held.outputs else "accuracy"
     )
     for name, metric in whole.metrics.items():
-        if metric.better and metric.pooling in ("rows", "pairs", "passes"):
+        if metric.better and metric.has_influence:
             return name, replace(metric, is_own=False)  # its own scores are not needed
     return usual, METRICS[usual]
 

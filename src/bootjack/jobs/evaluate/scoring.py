@@ -79,13 +79,6 @@ class Scoring:
     def whole(self) -> Assessment:
         return self.within(None)
 
-    def board(self) -> Scoreboard:
-        """The scores alone."""
-        return Scoreboard(self._usable(), self.target, self._held(self._entries))
-
-    def _usable(self) -> dict[str, Metric]:
-        return {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
-
     def within(self, rows: np.ndarray | None) -> Assessment:
         """The assessment of some rows alone, by the same fits."""
         is_inside = None if rows is None else np.bincount(rows, minlength=len(self.target.truth)) > 0
@@ -93,7 +86,7 @@ class Scoring:
         def inside(source: Iterable[Predictions]) -> Iterable[Predictions]:
             return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in source)
 
-        metrics = self._usable()
+        metrics = {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
         method, main = self._method, lambda: inside(self._held(self._entries))
         if (
             rows is not None
@@ -107,7 +100,9 @@ class Scoring:
             metrics = {n: m if m.pooling else replace(m, pooling="replicates") for n, m in metrics.items()}
         counts = (self._resamples()[entry.resample].counts() for entry in self._entries)
         extras, doubts = lambda: inside(self._beyond_resamples()), self._doubts(metrics, inside)
-        return Assessment(metrics, self.target, method, main, counts, rows, extras, doubts)
+        return Assessment(
+            metrics, self.target, method, main, counts, rows, extras, doubts, self._summary_so_far.optimism
+        )
 
     def _beyond_resamples(self) -> Iterator[Predictions]:
         yield from self._held(self._extras)

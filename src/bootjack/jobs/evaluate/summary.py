@@ -37,7 +37,7 @@ class EvaluationSummary(Summary, frozen=True):
     shuffles: tuple[int, int, int] | None = (
         None  # for importance: the repeats, the most rows of a test set, the columns
     )
-    optimism: dict[str, float] = {}  # by metric: how far a tuned model's own score lay from the honest one
+    optimism: dict[str, float] = {}  # by metric: what being chosen added to a tuned model's cross-validated score
     learning_curve: list[CurvePoint] = []
     more_rows: str | None = None  # whether they would help
 

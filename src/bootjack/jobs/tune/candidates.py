@@ -66,7 +66,9 @@ class CandidateFitter:
 
     @property
     def suits_threads(self) -> bool:
-        return self.untuned.suits_threads and not any(own.identity for own in self.candidates)
+        return self.untuned.suits_threads and not any(
+            own.identity or "probability" in own.settings for own in self.candidates
+        )
 
     def of(self, at: int) -> Fitter:
         return self.untuned.sibling(self.candidates[at].model)

@@ -1,7 +1,8 @@
 """What a finished race comes to: the standings, the honest figures, and the gain over the untuned model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -10,43 +11,67 @@ from bootjack.errors import counted
 from bootjack.jobs.compare.differences import differences
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.tune.candidates import UNTUNED
+from bootjack.jobs.tune.race import overall
 from bootjack.jobs.tune.spaces import is_plain
 from bootjack.jobs.tune.summary import Standing, worded
 from bootjack.methods.cross_validation import MOST_INFLATION
-from bootjack.metrics.evidence import mean_of_scores
 from bootjack.notes import Note
 from bootjack.pipeline.job import Scored
+from bootjack.statistics.selection import score_of_choosing, winners
 from bootjack.store.ledger import Entry, write_ledger
 lazy from bootjack.jobs.tune.run import TuningRun
 
 
 def concluded(run: TuningRun) -> Scored:
-    """From here on the run reads as an evaluation, of the candidate that was chosen without each fold."""
-    best, folds = run.race.leader() or UNTUNED, run.summary.resamples
-    honest, untuned = _ledger(run, run.chosen()), _ledger(run, [UNTUNED] * folds)
+    """From here on the run reads as an evaluation of the best candidate, less its optimism."""
+    run = run.with_summary(optimism={}, gain=[], untuned={})  # of an earlier try
+    best, untuned = _ledger(run, run.best), _ledger(run, UNTUNED)
     write_ledger(run.store, run.id, run.ledger, "search")
-    write_ledger(run.store, run.id, honest)
-    own, fair = (mean_of_scores(run.scoring(entries).board()) for entries in (_ledger(run, [best] * folds), honest))
-    gaps = {name: own[name].estimate - fair[name].estimate for name in own}
-    judged = run.with_summary(optimism={name: gap for name, gap in gaps.items() if np.isfinite(gap)})
-    scored, remarks, notes = EvaluationRun.score(replace(judged, ledger=honest))
-    found: dict[str, Any] = {"best_params": _shown(run, best), "candidates": _standings(run, best)}
-    if all((UNTUNED, fold, False) in run.made for fold in range(folds)):
-        shared = {entry.resample for entry in honest} & {entry.resample for entry in untuned}
+    write_ledger(run.store, run.id, best)
+    judged = run.with_summary(optimism=dict(_optimism(run)))
+    scored, remarks, notes = EvaluationRun.score(replace(judged, ledger=best))
+    # The winner's luck would pass for a gain from more rows.
+    found: dict[str, Any] = {"learning_curve": [], "more_rows": None}
+    found |= {"best_params": _shown(run, run.best), "candidates": _standings(run, run.best)}
+    if len(run.race.laps.get(UNTUNED, {})) == run.summary.resamples:
+        shared = {entry.resample for entry in best} & {entry.resample for entry in untuned}
         tuned, plain = (
             own.scoring([entry for entry in entries if entry.resample in shared])
-            for own, entries in [(judged, honest), (run, untuned)]
+            for own, entries in [(judged, best), (run, untuned)]
         )
-        identities = {"tuned": [e.file for e in honest], "untuned": [e.file for e in untuned]}
-        findings = differences({"tuned": tuned.whole, "untuned": plain.whole}, run.summary.level, identities)
+        findings = differences(
+            {"tuned": tuned.whole, "untuned": plain.whole}, run.summary.level, {"tuned": run.best, "untuned": UNTUNED}
+        )
         found |= {"gain": [row for row, _ in findings], "untuned": plain.summaries()[0]}
-    return Scored(replace(scored, ledger=run.ledger).with_summary(**found), remarks, [*notes, *_notes(run, best)])
+    return Scored(replace(scored, ledger=run.ledger).with_summary(**found), remarks, [*notes, *_notes(run, run.best)])
 
 
-def _ledger(run: TuningRun, by_fold: Sequence[int]) -> list[Entry]:
+def _ledger(run: TuningRun, at: int) -> list[Entry]:
     """As an evaluation's: the folds, and then their halves."""
-    keys = [(at, fold, False) for fold, at in enumerate(by_fold)] + [(by_fold[k], k, True) for k in run.method.halved]
+    keys = [(at, fold, False) for fold in range(run.summary.resamples)] + [(at, k, True) for k in run.method.halved]
     return [replace(run.made[key], resample=number) for number, key in enumerate(keys) if key in run.made]
+
+
+def _optimism(run: TuningRun) -> Iterator[tuple[str, float]]:
+    """By metric: the winner's score, less that of choosing on some rows and scoring on the others."""
+    race, folds = run.race, range(run.summary.resamples)
+    merits, deviations = zip(
+        *(overall([race.laps[at][k] for k in folds], of_merit=True) for at in race.running), strict=True
+    )
+    drawn = np.array(race.running)[winners(np.array(merits), np.array(deviations))]
+    entrants, places = np.unique_inverse(np.append(drawn, run.best))
+    for name, metric in run.metrics.items() if len(entrants) > 1 else []:
+        files = [run.made[at, k, False].file for at in entrants.tolist() for k in folds]
+        laps = (
+            [race.laps[at][k] for at in entrants.tolist() for k in folds]
+            if metric is race.metric
+            else run.laps(metric, files)
+        )
+        scores, deviations = zip(*map(overall, batched(laps, len(folds), strict=True)), strict=True)
+        if np.isfinite(
+            gap := scores[places[-1]] - score_of_choosing(places[:-1], np.array(scores), np.array(deviations))
+        ):
+            yield name, gap
 
 
 def _standings(run: TuningRun, best: int) -> list[Standing]:

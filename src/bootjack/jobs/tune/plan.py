@@ -129,7 +129,4 @@ def _check_folds(method: Method) -> None:
     splits: Sequence[Any] = getattr(method, "splits", ())
     tested = np.concatenate([split.held_out for split in splits]) if splits else np.zeros(1, dtype=int)
     if method.count < 2 or not method.has_scores or np.bincount(tested).max() > 1:
-        raise InputError(
-            "tune scores each fold by the candidate that the others chose, so it needs two or more test sets of "
-            "several rows, with no row in two of them."
-        )
+        raise InputError("tune needs two or more test sets of several rows, with no row in two of them.")

@@ -7,7 +7,6 @@ import numpy as np
 
 from bootjack.errors import FitError
 from bootjack.jobs.evaluate.study import EvaluationStudy
-from bootjack.jobs.tune.candidates import UNTUNED
 from bootjack.jobs.tune.run import TuningRun
 from bootjack.models.fitting import Fitter
 from bootjack.models.prepared import kept_model, model_bytes
@@ -37,7 +36,7 @@ def final_model(run: TuningRun) -> TuningRun:
     study, is_complete = run.manifest.study, run.summary.status == "complete"
     if run.manifest.summary.best_params is None or not (study.data == OBJECTS or is_complete):
         return run
-    fitter = _FinalFitter(run.fitter.of(run.race.leader() or UNTUNED))
+    fitter = _FinalFitter(run.fitter.of(run.best))
     trial, _ = trial_fit(replace(run, fitter=fitter), run.dataset.rows, apparent_seed(study.seed))  # type: ignore[arg-type]
     if trial.error:
         raise FitError(f"The tuned model could not be fitted on all the rows ({trial.error}).")
@@ -62,7 +61,7 @@ def tuned_study(run: TuningRun) -> TuningRun:
     )
     settings = study.model_dump(include=keys, exclude_defaults=True) | {
         "model": study.model,
-        "params": study.params | run.fitter.candidates[run.race.leader() or UNTUNED].settings,
+        "params": study.params | run.fitter.candidates[run.best].settings,
         "tuned_on": dict(TunedOn(run=run.id, snapshot=str(run.manifest.snapshot), honest=honest)),
     }
     place = write_page(run.store, str(to_yaml(settings)), run_path(run.id, "study.yaml"), study.out)

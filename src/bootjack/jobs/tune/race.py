@@ -1,12 +1,14 @@
-"""Candidates fold by fold: which are hopeless, which is best, and which would have been chosen without each fold."""
+"""Candidates fold by fold: which are hopeless, and which is best."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
+from bootjack.methods.batches import BatchMeans
+from bootjack.methods.method import Method
 from bootjack.metrics.evidence import pooled
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.scoreboard import Scoreboard
@@ -14,9 +16,10 @@ from bootjack.targets.predictions import Predictions
 from bootjack.targets.target import Target
 
 # A candidate is dropped once it is this sure not to beat the leader by this share of the leader's loss.
-_SURE, _NEGLIGIBLE = 0.995, 0.002
-_FEWEST_ROWS = 50  # on fewer, two candidates can agree by chance
-_DELETIONS = 10
+_SURE, _NEGLIGIBLE = 0.95, 0.01
+# In small folds it takes more, and no share: there, what is dropped by bad luck would flatter what is left.
+_FEWEST_ROWS, _VERY_SURE = 100, 0.995
+_CHUNKS, _FEW_CHUNKS, _STRETCHES = 100, 10, 60
 
 
 class Lap(NamedTuple):
@@ -24,29 +27,45 @@ class Lap(NamedTuple):
 
     score: float
     merit: float  # the same, turned so that higher is better
-    deviations: np.ndarray  # by chunk of rows: what it adds to the merit
+    sign: float  # of that turn
+    deviations: np.ndarray  # by chunk of rows: what it adds to the score
     weight: float
     rows: int
 
 
+def chunks_of(method: Method, metrics: Iterable[Metric]) -> np.ndarray:
+    """For each row, a number. Within a fold, rows that have different ones are taken as independent."""
+    if isinstance(method, BatchMeans) and (clock := method.clock) is not None:
+        return clock * _STRETCHES // (clock.max() + 1)
+    count = _CHUNKS if all(metric.has_influence for metric in metrics) else _FEW_CHUNKS
+    return method.by_row(np.random.default_rng(0).permutation(method.units) % count)
+
+
 def lap_of(metric: Metric, held: Predictions, target: Target, chunks: np.ndarray) -> Lap:
-    """`chunks` numbers each row's, so that different ones are independent."""
     count = int(chunks.max()) + 1
-    if metric.pooling in ("rows", "pairs", "passes"):
+    if metric.has_influence:
         board = Scoreboard({"": replace(metric, is_own=False)}, target, [held], pool_pairs=True)
         found = pooled(board, lambda: [held])[""]
         score, deviations = found.estimate, np.bincount(chunks, found.influence, count)
-    else:  # the jackknife, of a few larger chunks
-        score, deviations = metric.score(held, target), np.zeros(count)
-        present, places = np.unique_inverse(chunks[held.rows])
-        parts = min(_DELETIONS, len(present))
-        for part, chunk in enumerate(present[:parts] if parts > 1 else []):
-            rest = metric.score(held.of_rows(places * parts // len(present) != part), target)
-            deviations[chunk] = (score - rest) * (parts - 1) / parts
-        deviations[present[:parts]] -= deviations[present[:parts]].mean()  # a sum falls with every deletion
+    else:  # the jackknife
+        score, deviations, present = metric.score(held, target), np.zeros(count), np.unique(own := chunks[held.rows])
+        if len(present) > 1:
+            rest = np.array([metric.score(held.of_rows(own != chunk), target) for chunk in present])
+            deviations[present] = (rest.mean() - rest) * (len(present) - 1) / len(present)
     sign = metric.better or np.sign((metric.ideal or 0) - score)
     merit = sign * (score - (metric.ideal or 0))
-    return Lap(score, merit, sign * deviations, float(target.weights_of(held.rows).sum()), len(held.rows))
+    return Lap(score, merit, sign, deviations, float(target.weights_of(held.rows).sum()), len(held.rows))
+
+
+def overall(laps: Sequence[Lap], of_merit: bool = False) -> tuple[float, np.ndarray]:
+    """The mean over the folds that have a score, and what each chunk of each fold adds to it."""
+    shares = np.array([lap.weight * np.isfinite(lap.score) for lap in laps])
+    shares = shares / shares.sum() if shares.any() else shares * np.nan
+    added = [
+        own * np.nan_to_num(lap.deviations * (lap.sign if of_merit else 1))
+        for own, lap in zip(shares, laps, strict=True)
+    ]
+    return float(shares @ np.nan_to_num([lap.merit if of_merit else lap.score for lap in laps])), np.concatenate(added)
 
 
 @dataclass(frozen=True)
@@ -65,39 +84,32 @@ class Race:
     def thinned(self) -> Race:
         if (leader := self.leader()) is None:
             return self
-        seen = sum(lap.rows for lap in self.laps[leader].values())
-        slack = _NEGLIGIBLE * self.metric.shortfall(self.score(leader)) if seen >= _FEWEST_ROWS else -1e-12
-        kept = (at for at in self.running if at == leader or not self.lead(at, leader, _SURE)[2] <= slack)
+        sure, slack = _SURE, _NEGLIGIBLE * self.metric.shortfall(self.score(leader))
+        if max(lap.rows for lap in self.laps[leader].values()) < _FEWEST_ROWS:
+            sure, slack = _VERY_SURE, -1e-12
+        kept = (at for at in self.running if at == leader or not self.lead(at, leader, sure)[2] <= slack)
         return replace(self, running=tuple(kept))
 
-    def leader(self, without: int | None = None) -> int | None:
-        """On the folds so far, less one. A candidate that has no score where others do comes after them."""
+    def leader(self) -> int | None:
+        """On the folds so far. A candidate that has no score where others do comes after them."""
 
         def standing(at: int) -> tuple[int, float]:
-            laps = [lap for fold, lap in self.laps[at].items() if fold != without and np.isfinite(lap.merit)]
-            return len(laps), _mean([lap.merit for lap in laps], laps) if laps else 0
+            laps = [lap for lap in self.laps[at].values() if np.isfinite(lap.merit)]
+            return len(laps), overall(laps, of_merit=True)[0] if laps else 0
 
         return max(self.running, key=standing, default=None)
 
     def score(self, at: int) -> float:
-        laps = [lap for lap in self.laps.get(at, {}).values() if np.isfinite(lap.score)]
-        return _mean([lap.score for lap in laps], laps) if laps else np.nan
+        return overall([*self.laps[at].values()])[0]
 
     def lead(self, at: int, other: int, sure: float, inflation: float = 1) -> tuple[float, float, float]:
         """How much better one is on the folds that both ran, with the least and the most that it may be."""
         both = [(lap, self.laps[other][fold]) for fold, lap in self.laps[at].items() if fold in self.laps[other]]
         if not (both := [(own, theirs) for own, theirs in both if np.isfinite(own.merit - theirs.merit)]):
             return np.nan, np.nan, np.nan
-        laps = [own for own, _ in both]
-        gap = _mean([own.merit - theirs.merit for own, theirs in both], laps)
-        added = np.average(
-            [own.deviations - theirs.deviations for own, theirs in both], 0, [lap.weight for lap in laps]
-        )
-        if (count := np.count_nonzero(sum(abs(own.deviations) + abs(theirs.deviations) for own, theirs in both))) < 3:
+        (own, of_own), (theirs, of_theirs) = (overall(laps, of_merit=True) for laps in zip(*both, strict=True))
+        gap, added = own - theirs, of_own - of_theirs
+        if (degrees := np.count_nonzero(abs(of_own) + abs(of_theirs)) - len(both)) < 2:
             return gap, np.nan, np.nan
-        reach = stdtrit(count - 1, sure) * np.sqrt(inflation * (added @ added) * count / (count - 1))
+        reach = stdtrit(degrees, sure) * np.sqrt(inflation * (added @ added) * (1 + len(both) / degrees))
         return gap, float(gap - reach), float(gap + reach)
-
-
-def _mean(values: Sequence[float], laps: Sequence[Lap]) -> float:
-    return sum(value * lap.weight for value, lap in zip(values, laps, strict=True)) / sum(lap.weight for lap in laps)

@@ -49,6 +49,6 @@ def methods_sentences(store: Store, manifest: TuningManifest, members: Mapping[s
     if summary.best_params is not None:
         yield (
             f"Of {counted(summary.tried, 'candidate')}, dropping after each fold those clearly behind, the best "
-            f"by {next(iter(summary.metrics))} had {worded(summary.best_params)}. To allow for that choice, each fold "
-            "was scored by the candidate that was best on the other folds."
+            f"by {next(iter(summary.metrics))} had {worded(summary.best_params)}. The estimates allow for that "
+            "choice by the bootstrap bias correction of Tsamardinos, Greasidou and Borboudakis (2018)."
         )

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from bootjack.jobs.evaluate.result import Evaluation
-from bootjack.jobs.tune.candidates import UNTUNED
 from bootjack.jobs.tune.run import TuningRun
 
 
@@ -21,7 +20,7 @@ class Tuning(Evaluation):
     def __init__(self, run: TuningRun) -> None:
         super().__init__(run.store, run.manifest, run.metrics)
         self._summary = run.manifest.summary
-        self.best_params: dict[str, Any] = run.fitter.candidates[run.race.leader() or UNTUNED].settings
+        self.best_params: dict[str, Any] = run.fitter.candidates[run.best].settings
         self.model: Any = run.model
 
     @cached_property

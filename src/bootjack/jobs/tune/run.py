@@ -1,19 +1,17 @@
 """A tuning in progress. Each round fits the candidates that are left on a fold; the last fits halves."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.tune.candidates import UNTUNED, CandidateFitter, Heat, HeatPredictions
 from bootjack.jobs.tune.outcome import concluded
-from bootjack.jobs.tune.race import Lap, Race, lap_of
+from bootjack.jobs.tune.race import Lap, Race, chunks_of, lap_of
 from bootjack.jobs.tune.summary import TuningManifest
-from bootjack.methods.batches import BatchMeans
 from bootjack.metrics.cutting import Cutter
+from bootjack.metrics.metric import Metric
 from bootjack.metrics.own import guarded
 from bootjack.pipeline.job import Ledger, Scored, Work
 from bootjack.resampling.seeds import half_seed, model_seed
@@ -21,8 +19,6 @@ from bootjack.store.fits import fit_name
 from bootjack.store.ledger import Entry
 from bootjack.store.records import MetricSummary
 from bootjack.store.resamples import StoredResamples
-
-_CHUNKS, _STRETCHES = 200, 30
 
 
 class Unit(NamedTuple):
@@ -59,7 +55,9 @@ class TuningRun(EvaluationRun):
                 elif not unit.is_half:
                     lost.add(at)
                     refusals |= {at: str(entry.error)} if entry.status == "refused" else {}
-        race = self.race.with_laps(dict(self._laps(made.keys() - self.made.keys(), made)), lost)
+        new = sorted((at, fold) for at, fold, is_half in made.keys() - self.made.keys() if not is_half)
+        laps = self.laps(self.race.metric, (made[at, fold, False].file for at, fold in new))
+        race = self.race.with_laps(dict(zip(new, laps, strict=True)), lost)
         if not race.running:  # then it is the model that is at fault
             ledger = [replace(entry, status="failed") if entry.status == "refused" else entry for entry in ledger]
         every = [*self.ledger, *(replace(entry, resample=len(self.ledger) + at) for at, entry in enumerate(ledger))]
@@ -72,9 +70,17 @@ class TuningRun(EvaluationRun):
             return Scored(self.with_summary(status="incomplete", metrics=unscored), [], [])
         return concluded(self)
 
-    def chosen(self) -> list[int]:
-        """For each fold, the candidate that is best on the others."""
-        return [self.race.leader(without=fold) or UNTUNED for fold in range(self.summary.resamples)]
+    @property
+    def best(self) -> int:
+        return self.race.leader() or UNTUNED
+
+    def laps(self, metric: Metric, files: Iterable[str]) -> Iterator[Lap]:
+        study, method, fits, metric = self.manifest.study, self.method, self.fits, guarded("", metric, {})
+        target, chunks = study.aimed(self.dataset.target), chunks_of(method, self.metrics.values())
+        for held in map(fits.read, files):
+            if study.cut is not None and metric.needs == "predictions":
+                held = Cutter(study.cut, target, [held], method.groups, getattr(method, "clock", None)).cut(held)
+            yield lap_of(metric, held, target, chunks)
 
     def _advanced(self, last: int, were_halves: bool) -> Self:
         if were_halves or not self.race.running:
@@ -84,7 +90,7 @@ class TuningRun(EvaluationRun):
             families = {self.fitter.candidates[at].family for at in run.race.running}
             # With so few left, a round for each fold would save less than it left workers idle.
             return replace(run, units=run._units(rest if len(families) <= 2 else rest[:1]))
-        pairs = {(fold, at) for fold in self.method.halved for at in (self.chosen()[fold], *self._untuned())}
+        pairs = {(fold, at) for fold in self.method.halved for at in (self.best, *self._untuned())}
         return replace(self, units=[Unit(fold, (at,), True) for fold, at in sorted(pairs)])
 
     def _untuned(self) -> list[int]:
@@ -101,23 +107,6 @@ class TuningRun(EvaluationRun):
         families = [tuple(own) for _, own in groupby(entered, lambda at: candidates[at].family)]
         return [Unit(fold, family) for fold in folds for family in families]
 
-    def _laps(
-        self, new: set[tuple[int, int, bool]], made: Mapping[Any, Entry]
-    ) -> Iterator[tuple[tuple[int, int], Lap]]:
-        study, method, fits = self.manifest.study, self.method, self.fits
-        target, clock = study.aimed(self.dataset.target), method.clock if isinstance(method, BatchMeans) else None
-        if clock is not None:  # only about the later half is tested
-            chunks = clock * 2 * _STRETCHES // (clock.max() + 1)
-        else:
-            chunks = method.by_row(np.random.default_rng(0).permutation(method.units) % _CHUNKS)
-        metric = guarded("", self.race.metric, {})
-        for at, fold, is_half in sorted(new):
-            if not is_half:
-                held = fits.read(made[at, fold, is_half].file)
-                if study.cut is not None and metric.needs == "predictions":
-                    held = Cutter(study.cut, target, [held], method.groups, clock).cut(held)
-                yield (at, fold), lap_of(metric, held, target, chunks)
-
 
 def _file(run: TuningRun, at: int, other: str) -> str:
     """A candidate's, on the same rows as another's file."""
@@ -133,6 +122,7 @@ class _RoundWork(Work):
         folds = sorted({unit.fold for unit in run.units})
         span = f"fold {folds[0]}" if len(folds) == 1 else f"folds {folds[0]}-{folds[-1]}"
         self.name = "halves, " if run.units[0].is_half else f"{span}, "
+        self.rounds_foreseen = 3 if folds == [0] else 1
 
     def entries(self) -> list[Entry]:
         entries, seed = [], self.run.summary.seed

@@ -70,7 +70,7 @@ class TuningSummary(EvaluationSummary, frozen=True):
         return [
             f"Best by {name}: {worded(self.best_params)}; {others}.",
             own,
-            f"These figures allow for the choice: each fold scores the candidate that the other folds chose. {meaning}",
+            f"The estimates allow for the choice, and the other columns do not. {meaning}",
             [["metric", "verdict", "tuned - untuned", f"{self.percent} interval", "untuned"], *gains] if gains else "",
             [["candidate", f"own {name}", "folds", "parameters"], *rows],
             "A candidate's own score is on the folds that it ran, and the best one's flatters it.",
