@@ -4,8 +4,8 @@ python benchmarks/tune_speed.py speed | choice
 """
 
 import sys
-import time
 import warnings
+from functools import partial
 
 import numpy as np
 import optuna
@@ -20,7 +20,7 @@ from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, Parameter
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVR
 from speed_tables import table
-from timing import CORES, print_header, print_row, simulated
+from timing import CORES, print_header, print_row, race, simulated
 from xgboost import XGBClassifier, XGBRegressor
 
 import bootjack
@@ -109,15 +109,8 @@ def speed():
     searches, ratios = [by_bootjack, by_nested, by_halving, by_optuna], []
     print_header("Model", "Rows", "Candidates", "`tune`", "Nested search", "Times as fast", "Halving", "Optuna")
     for name, (model, grid, rows, _) in CASES.items():
-        seconds, own = [], tables(name, 2027)[0]
-        for search in searches:
-            if search is not by_optuna:  # so that imports and starting workers count for none
-                (by_grid if search is by_nested else search)(
-                    model, {key: v[:2] for key, v in grid.items()}, *(part[:500] for part in own), CORES
-                )
-            started = time.perf_counter()
-            search(model, grid, *own, CORES)
-            seconds.append(time.perf_counter() - started)
+        own = tables(name, 2027)[0]
+        seconds = list(race({search: partial(search, model, grid, *own, CORES) for search in searches}, 3).values())
         ratios.append(seconds[1] / seconds[0])
         times = [f"{own:.1f} s" for own in seconds]
         print_row(name, f"{rows:,}", len(ParameterGrid(grid)), *times[:2], f"{ratios[-1]:.1f}", *times[2:])

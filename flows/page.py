@@ -49,11 +49,11 @@ def bootjack_flow(function: Callable[..., Any]) -> Flow[..., Any]:
         if all(summary.is_sound for summary in summaries):
             return Completed(message=_message(summaries), data=result)
         # Failed tasks alone would leave the flow Completed.
-        return Failed(message=str(error := RunFailedError(summaries)), data=error)
+        return Failed(message=str(failure := RunFailedError(summaries)), data=failure)
 
     # Results are in the store, so Prefect need keep none.
-    return flow(
-        run, name=function.__name__, flow_run_name=_run_name, persist_result=False, on_crashed=[retry_if_crashed]
+    return flow(name=function.__name__, flow_run_name=_run_name, persist_result=False, on_crashed=[retry_if_crashed])(
+        run
     )
 
 

@@ -102,9 +102,9 @@ def as_scikit_learn_rounds(metric: Metric, own: float, held: Predictions, target
     name = next((name for name in ("r2", "average_precision") if METRICS[name].score is metric.score), None)
     if name is None or not held.is_single or not isfinite(own) or len(target.classes) > 2:
         return own
-    if target.positive is not None:
-        target = replace(target, values=1 * (target.truth == target.positive), classes=np.arange(2))
-        held = replace(held, probabilities=np.column_stack([held.scores(target.positive)] * 2), decision=None)
+    if (positive := target.positive) is not None:
+        target = replace(target, values=1 * (target.truth == positive), classes=np.arange(2))
+        held = replace(held, probabilities=np.column_stack([held.scores(positive)] * 2), decision=None)
     return _score(get_scorer(name), held, target)
 
 
@@ -115,6 +115,8 @@ def _score(scorer: Any, held: Predictions, target: Target) -> float:
 
 
 def _negation(loss: Metric) -> Metric:
-    flipped = {name: own and (-own[1], -own[0]) for name in ("bounds", "binary_bounds") for own in [vars(loss)[name]]}
+    flipped: Any = {
+        name: own and (-own[1], -own[0]) for name in ("bounds", "binary_bounds") for own in [vars(loss)[name]]
+    }
     metric = replace(loss, better=1, negation_of=loss, **flipped)
     return replace(metric, combine=partial(negated, metric.combine)) if isinstance(metric, RowMetric) else metric

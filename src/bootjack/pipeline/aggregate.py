@@ -30,7 +30,7 @@ def _error_groups(ledger: Ledger) -> list[ErrorGroup]:
     by_message = defaultdict(list)
     for entry in ledger:
         if entry.status == "failed":
-            by_message[entry.error].append(entry)
+            by_message[str(entry.error)].append(entry)
     groups = [
         ErrorGroup(
             message=text,

@@ -1,6 +1,7 @@
 """One fit's held-out predictions."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Predictions:
 
 def stacked(fits: list[Predictions]) -> Predictions:
     outputs = {name: [getattr(held, name) for held in fits] for name in _BY_ROW}
-    whole = {name: np.concatenate(own) for name, own in outputs.items() if all(part is not None for part in own)}
+    whole: Any = {name: np.concatenate(own) for name, own in outputs.items() if all(part is not None for part in own)}
     return Predictions(**whole, is_single=all(held.is_single for held in fits))
 
 

@@ -38,7 +38,7 @@ class Comparison(Job):
 
 
 def paired_differences(job: Comparison) -> Comparison:
-    runs, results = job.members, {label: run.summary for label, run in job.members.items()}
+    runs, results = job.members, {label: run.manifest.summary for label, run in job.members.items()}
     fits = FitCounts(**{name: sum(getattr(r.fits, name) for r in results.values()) for name in FitCounts.model_fields})
     # Only the resamples that every model finished can be paired.
     ledgers = zip(*(run.ledger for run in runs.values()), strict=True)

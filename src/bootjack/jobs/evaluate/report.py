@@ -41,7 +41,8 @@ def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Tabl
         joined(pooled), summary, Band(scoring.units(), summary.level) if has_intervals else None
     )
     if (decisions := decisions_of(scoring)) is not None:
-        yield from [decisions.plot(), decisions.shown()]
+        yield decisions.plot()
+        yield decisions.shown()
     table = store.read_table(run_path(summary.run, "scores.parquet")).to_pandas()
     name, metric = next(iter(summary.metrics.items()))
     if curve := [point for point in summary.learning_curve if point.metric == name]:

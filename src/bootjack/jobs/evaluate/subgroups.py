@@ -40,7 +40,7 @@ def subgroups(job: Job) -> Job:
 
 def parts_left_out(dataset: Dataset, method: Method, study: Any) -> pd.Series | None:
     """Each row's label, if each test set has a name and is worth a score of its own."""
-    role = "cv" if "cv" in dataset.labels else "group" if method.leaves_groups_out else None
+    role = "cv" if "cv" in dataset.labels else "group" if method.leaves_groups_out else ""
     if role not in dataset.labels or method.count > MAX_SUBGROUPS or dataset.rows < _LEAST_PART * method.count:
         return None
     return dataset.labels[role].astype("category").rename(study.roles()[role])

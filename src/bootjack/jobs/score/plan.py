@@ -228,7 +228,7 @@ def _plan(
             study=member,
             params_yaml=None,
             snapshot=snapshot,
-            lines=source and source.kept_lines,
+            lines=source.kept_lines if source else None,
             resamples="",
             fits=fits_folder(store, key, fresh=False),
             identity=(predictor.identity() if is_kept else {"the model": str(id(predictor))}) | {DATA: data},

@@ -34,11 +34,8 @@ def concluded(run: TuningRun) -> Scored:
     found: dict[str, Any] = {"learning_curve": [], "more_rows": None}
     found |= {"best_params": _shown(run, run.best), "candidates": _standings(run, run.best)}
     if len(run.race.laps.get(UNTUNED, {})) == run.summary.resamples:
-        shared = {entry.resample for entry in best} & {entry.resample for entry in untuned}
-        tuned, plain = (
-            own.scoring([entry for entry in entries if entry.resample in shared])
-            for own, entries in [(judged, best), (run, untuned)]
-        )
+        # Only the winner has fits on halves, so both are taken as the folds left them.
+        tuned, plain = judged.scoring(best[: run.summary.resamples]), run.scoring(untuned[: run.summary.resamples])
         findings = differences(
             {"tuned": tuned.whole, "untuned": plain.whole}, run.summary.level, {"tuned": run.best, "untuned": UNTUNED}
         )

@@ -90,8 +90,7 @@ class TuningRun(EvaluationRun):
             families = {self.fitter.candidates[at].family for at in run.race.running}
             # With so few left, a round for each fold would save less than it left workers idle.
             return replace(run, units=run._units(rest if len(families) <= 2 else rest[:1]))
-        pairs = {(fold, at) for fold in self.method.halved for at in (self.best, *self._untuned())}
-        return replace(self, units=[Unit(fold, (at,), True) for fold, at in sorted(pairs)])
+        return replace(self, units=[Unit(fold, (self.best,), True) for fold in self.method.halved])
 
     def _untuned(self) -> list[int]:
         """It runs every fold, whether or not it may win, unless it cannot be fitted."""

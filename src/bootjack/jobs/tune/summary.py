@@ -72,6 +72,7 @@ class TuningSummary(EvaluationSummary, frozen=True):
             own,
             f"The estimates allow for the choice, and the other columns do not. {meaning}",
             [["metric", "verdict", "tuned - untuned", f"{self.percent} interval", "untuned"], *gains] if gains else "",
+            "The gain is between the folds' fits, with the choice allowed for." * bool(gains),
             [["candidate", f"own {name}", "folds", "parameters"], *rows],
             "A candidate's own score is on the folds that it ran, and the best one's flatters it.",
             *rest,
