@@ -1,3 +1,4 @@
+import compileall
 import http.server
 import json
 import os
@@ -33,6 +34,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+# Tests write no bytecode, so without this every process that they start would compile bootjack again.
+for folder in ("src", "flows", "tasks"):
+    compileall.compile_dir(ROOT / folder, quiet=2)
 
 
 @dataclass

@@ -21,11 +21,6 @@ class BatchMeans(Method):
     )
 
     @property
-    def clock(self) -> np.ndarray | None:
-        """Each row's place in time."""
-        return self.times
-
-    @property
     def horizon(self) -> int:
         """How many times apart two errors are bound to be alike."""
         return 0

@@ -79,6 +79,11 @@ class Method(ABC):
         return {} if self.option is None else {self.option: self.count}
 
     @property
+    def clock(self) -> np.ndarray | None:
+        """Each row's place in time, where the order counts."""
+        return self.times
+
+    @property
     def key(self) -> str:
         """What its resamples depend on, beyond their count, the seed, and the rows' groups and times."""
         return self.name

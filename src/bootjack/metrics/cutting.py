@@ -44,9 +44,9 @@ class Cutter:
             self._threshold.value if self._threshold.value is not None else self._chosen(np.ones(len(self._rows), bool))
         )
 
-    def cut(self, held: Predictions, is_apparent: bool = False) -> Predictions:
+    def cut(self, held: Predictions, is_final: bool = False) -> Predictions:
         at = np.empty(len(held.rows))
-        if self._threshold.value is not None or is_apparent:
+        if self._threshold.value is not None or is_final:
             at[:] = self.overall
         else:
             for part in self._parts(held.rows):

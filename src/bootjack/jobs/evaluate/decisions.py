@@ -80,12 +80,12 @@ class Decisions:
 
 def decisions_of(scoring: Scoring) -> Decisions | None:
     """None unless there are two classes, and probabilities."""
-    if scoring.target.positive is None or next(scoring.estimating()).probabilities is None:
+    if scoring.target.positive is None or next(scoring.held.estimating()).probabilities is None:
         return None
     times = np.zeros(len(scoring.target.truth))
-    for held in scoring.estimating():
+    for held in scoring.held.estimating():
         times[held.rows] += 1
-    decisions = Decisions(scoring.target, scoring.threshold(), times)
-    for held in scoring.estimating():
+    decisions = Decisions(scoring.target, scoring.held.threshold(), times)
+    for held in scoring.held.estimating():
         decisions.add(held)
     return decisions

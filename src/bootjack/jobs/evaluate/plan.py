@@ -17,6 +17,7 @@ from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.jobs.evaluate.subgroups import parts_left_out, subgroup_rows, subgroups
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.batches import BatchMeans
+from bootjack.methods.given import Given
 from bootjack.methods.method import Method
 from bootjack.methods.registry import METHODS, method_named
 from bootjack.metrics.choice import Wanted, find_metrics
@@ -93,7 +94,7 @@ def _plan(
     inputs: Inputs, store: Store, table: pd.DataFrame | None, cv: Any = None, earlier: EvaluationManifest | None = None
 ) -> EvaluationRun:
     inputs, method = laid_out(inputs, store, table, cv, earlier)
-    dataset, target, layout = inputs.dataset, inputs.dataset.target, getattr(method, "layout", None)
+    dataset, target = inputs.dataset, inputs.dataset.target
     fitter = Fitter(inputs.model, dataset.X, target, dataset.groups, dataset.times)
     study = with_quantile(inputs.study, inputs.metrics, fitter.estimator)
     metrics = settled_metrics(study, inputs.metrics, target, fitter.offers, inputs.earlier_metrics, method)
@@ -108,7 +109,12 @@ def _plan(
         if key not in method.settings and getattr(study, key) is not None
     ]
     counts = dict.fromkeys(options) | method.settings | ({"resamples": None} if study.precision else {})
-    study = replace(study, method="auto" if layout else method.name, metrics=study.metrics or list(metrics), **counts)
+    study = replace(
+        study,
+        method="auto" if isinstance(method, Given) else method.name,
+        metrics=study.metrics or list(metrics),
+        **counts,
+    )
     inputs = replace(inputs, study=study, notes=inputs.notes + ignored + (shared_credit(dataset.X) if shuffles else []))
     manifest, identity = new_manifest(
         EvaluationManifest,
@@ -117,12 +123,8 @@ def _plan(
         fitter.estimator,
         method,
         {},
-        folds=method.folds,
-        stratified=method.strata is not None,
-        time_checked=not study.no_time,
-        splits=layout,
         shuffles=shuffles,
-        **aims_of(study),
+        **setup_of(study, method),
     )
     parts = parts_left_out(dataset, method, study)
     run = EvaluationRun(
@@ -139,6 +141,12 @@ def _plan(
     if method.scores_training_rows:
         refuse_memorising(run, inputs.model)
     return run
+
+
+def setup_of(study: EvaluationStudy, method: Method) -> dict[str, Any]:
+    """The fields of an evaluation's summary that are known beforehand."""
+    layout = {"folds": method.folds, "stratified": method.strata is not None, "splits": getattr(method, "layout", None)}
+    return layout | aims_of(study) | {"time_checked": not study.no_time}
 
 
 def laid_out(

@@ -32,7 +32,7 @@ def exhibits(store: Store, manifest: EvaluationManifest) -> Iterator[Plot | Tabl
     # All the predictions are tallied, and an even share of each fit's is pooled.
     room = max(1, _POOLED_CELLS // (tested * max(2, len(target.classes))))
     mistakes, generator, pooled = MISTAKES[target.kind](target), np.random.default_rng(0), []
-    for held in scoring.estimating():
+    for held in scoring.held.estimating():
         mistakes.add(held)
         pooled.append(held.of_rows(generator.permutation(len(held.rows))[:room]))
     yield from time_plots(store, summary)

@@ -58,7 +58,7 @@ class Evaluation(Result):
             tables = [own.take(self.split(entry.resample)[1]) for own, entry in zip(tables, entries, strict=True)]
         table = pa.concat_tables(tables, promote_options="default").to_pandas()
         if self._manifest.study.threshold is not None:
-            cut = [held.predicted for _, held in stored_scoring(self._store, self._manifest, {}).predictions()]
+            cut = [held.predicted for held in stored_scoring(self._store, self._manifest, {}).held]
             table["prediction"] = pd.array(self._manifest.summary.classes, table.prediction.dtype)[np.concatenate(cut)]
         return table
 

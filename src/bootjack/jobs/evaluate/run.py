@@ -87,14 +87,14 @@ class EvaluationRun(Run):
         resampled = [name for name, found in scoring.whole.evidence.items() if found.replicates is not None]
         run = self.with_manifest(resampled_metrics=resampled).with_summary(
             metrics=metrics,
-            threshold=scoring.threshold(),
+            threshold=scoring.held.threshold(),
             importance=scoring.importance(),
             influential_rows=scoring.influential_rows(),
             interval_for=interval_for,
             learning_curve=curve,
             more_rows=more_rows(scoring.whole, curve, self.summary.level),
         )
-        return Scored(run, list(scoring.remarks.values()), notes)
+        return Scored(run, list(scoring.held.remarks.values()), notes)
 
     def extended(self) -> Self:
         """Until the first metric's Monte Carlo error is small enough.

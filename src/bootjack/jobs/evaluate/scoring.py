@@ -2,16 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from bootjack.errors import InputError, counted, listing
-from bootjack.jobs.evaluate.importance import first_pass, importances, shuffled_file
+from bootjack.jobs.evaluate.held_out import HeldOut
+from bootjack.jobs.evaluate.importance import importances
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.assessment import Assessment
 from bootjack.methods.batches import BatchMeans
@@ -20,7 +21,6 @@ from bootjack.methods.given import Given
 from bootjack.methods.method import Withheld
 from bootjack.methods.no_skill import no_skill_scores
 from bootjack.metrics.choice import checked_metrics, find_metrics, is_metric_name, misfit, suited_metric
-from bootjack.metrics.cutting import Cutter
 from bootjack.metrics.evidence import mean_of_scores
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.own import guarded
@@ -33,7 +33,6 @@ from bootjack.store.fits import StoredFits
 from bootjack.store.ledger import Entry, finished_resamples, read_ledger
 from bootjack.store.outcomes import read_dates, read_outcomes
 from bootjack.store.records import Importance, InfluentialRow, MetricSummary, RunManifest
-from bootjack.store.resamples import StoredResamples
 from bootjack.store.runs import run_path
 from bootjack.store.snapshots import places_of
 from bootjack.store.store import Store
@@ -41,8 +40,6 @@ from bootjack.studies.importing import is_import_path
 from bootjack.targets.predictions import Predictions, joined
 from bootjack.targets.target import Target
 
-# Predictions are gone through twice; up to this many are kept in between rather than read again.
-_KEPT_PREDICTIONS = 2_000_000
 _CHOICE_SHARE = 0.5  # of the optimism of a choice, which is taken as a further error
 _STRETCHES, _STRETCH_ROWS = 20, 25
 
@@ -64,16 +61,10 @@ class Scoring:
     ) -> None:
         summary, numbers = manifest.summary, np.array([entry.resample for entry in entries])
         self.target, self._metrics, self.level = manifest.study.aimed(target), metrics, summary.level
-        self._summary_so_far = summary
-        self._cut, self._places = manifest.study.cut, partial(places_of, store, manifest.lines)
+        self._manifest, self._places = manifest, partial(places_of, store, manifest.lines)
         self._method = replace(summary.laid_out(target, groups, dates), finished=numbers)
-        self._entries, self._extras = entries[: len(self._method.numbers)], entries[len(self._method.numbers) :]
-        self._fits = StoredFits(store, manifest.fits, target.classes)
-        self._resamples = cache(partial(StoredResamples, store, manifest.resamples, len(target.truth)))
-        self._kept: dict[str, Predictions] = {}
-        self._room = _KEPT_PREDICTIONS
+        self.held = HeldOut(store, manifest, self.target, self._method, entries)
         self._errors: dict[str, str] = {}
-        self.remarks: dict[str, dict[str, list[str]]] = {}  # by file
 
     @cached_property
     def whole(self) -> Assessment:
@@ -87,64 +78,43 @@ class Scoring:
             return (held if is_inside is None else held.of_rows(is_inside[held.rows]) for held in source)
 
         metrics = {n: guarded(n, m, self._errors) for n, m in self._metrics.items() if not self._method.refusal(m)}
-        method, main = self._method, lambda: inside(self._held(self._entries))
-        if (
-            rows is not None
-            and method.leaves_groups_out
-            and method.groups is not None
-            and not np.ptp(method.groups[rows])
-        ):
+        method, fits = self._method, lambda: inside(self.held)
+        if rows is not None and method.leaves_groups_out and not np.ptp(method.by_row(np.arange(method.units))[rows]):
             # One centre has one fit, and is judged as a fixed model is.
-            method, main = Fixed(len(self.target.truth), 1), [held for held in main() if len(held.rows)][:1].copy
+            method, fits = Fixed(len(self.target.truth), 1), [held for held in fits() if len(held.rows)][:1].copy
         if method.has_one_model:
             metrics = {n: m if m.pooling else replace(m, pooling="replicates") for n, m in metrics.items()}
-        counts = (self._resamples()[entry.resample].counts() for entry in self._entries)
-        extras, doubts = lambda: inside(self._beyond_resamples()), self._doubts(metrics, inside)
+        extras, optimism = lambda: inside(self.held.extras()), self._manifest.summary.optimism
         return Assessment(
-            metrics, self.target, method, main, counts, rows, extras, doubts, self._summary_so_far.optimism
+            metrics,
+            self.target,
+            method,
+            fits,
+            self.held.counts(),
+            rows,
+            extras,
+            self._doubts(metrics, inside),
+            optimism,
         )
-
-    def _beyond_resamples(self) -> Iterator[Predictions]:
-        yield from self._held(self._extras)
-        for entry in self._entries if self._method.scores_training_rows and self._extras else []:
-            whole = self._stored(entry)
-            whole = whole if self._cut is None else self._cutter.cut(whole, is_apparent=True)
-            yield from [whole.of_rows(self._resamples()[entry.resample].split()[0]), whole]
 
     def _doubts(self, metrics: Mapping[str, Metric], inside: Callable[..., Iterable[Predictions]]) -> dict[str, float]:
-        doubts = {name: _CHOICE_SHARE * abs(gap) for name, gap in self._summary_so_far.optimism.items()}
-        if self._cut is None or self._cut.value is not None:
+        doubts = {name: _CHOICE_SHARE * abs(gap) for name, gap in self._manifest.summary.optimism.items()}
+        if self._manifest.summary.threshold_rule is None:
             return doubts
         labelled = {name: metric for name, metric in metrics.items() if metric.needs == "predictions"}
-        final = (self._cutter.cut(held, is_apparent=True) for held in self._read(self._entries))
-        own, honest = (
-            mean_of_scores(Scoreboard(labelled, self.target, inside(fits)))
-            for fits in (final, self._held(self._entries))
-        )
+        final = map(self.held.at_final_threshold, self.held.uncut())
+        own, honest = (mean_of_scores(Scoreboard(labelled, self.target, inside(fits))) for fits in (final, self.held))
         return doubts | {
             name: np.hypot(doubts.get(name, 0), own[name].estimate - honest[name].estimate) for name in own
         }
 
     def importance(self) -> list[Importance]:
         """Greatest first."""
-        summary = self._summary_so_far
-        if summary.shuffles is None:
+        summary = self._manifest.summary
+        if summary.shuffles is None or not (fits := self.held.shuffled(shuffles := Shuffles(*summary.shuffles))):
             return []
-        shuffles, count = Shuffles(*summary.shuffles), first_pass(self._method)
-        fits = [self._fits.read(shuffled_file(e.file, shuffles)) for e in self._entries if e.resample < count]
-        if self._cut is not None:
-            fits = [self._cutter.cut(held, is_apparent=True) for held in fits]
-        found = importances(self.whole, fits, shuffles, summary.features, summary.model, self.level) if fits else []
+        found = importances(self.whole, fits, shuffles, summary.features, summary.model, self.level)
         return sorted(found, key=lambda row: -(row.estimate or 0))
-
-    def predictions(self) -> Iterator[tuple[Entry, Predictions]]:
-        """Of each resample, with the classes that any threshold gives."""
-        return zip(self._entries, self._held(self._entries), strict=True)
-
-    def estimating(self) -> Iterator[Predictions]:
-        """Those that the estimates are of; or any that were finished, if none of those was."""
-        count = int((self._method.numbers < self._method.estimating).sum())
-        return self._held(self._entries[: count or None])
 
     def units(self) -> np.ndarray:
         """For each row, what it is independent of others as part of: itself, its group or its stretch of time."""
@@ -152,23 +122,16 @@ class Scoring:
         batches = method.batches(self.whole.cases.rows) if isinstance(method, BatchMeans) else None
         return next(own for own in (batches, method.groups, rows) if own is not None)
 
-    def threshold(self) -> float | None:
-        """The one to use on new rows."""
-        if self._cut is None:
-            return None
-        is_probability = "probabilities" in next(self._read(self._entries)).outputs
-        return _finite(min(1, max(0, self._cutter.overall)) if is_probability else self._cutter.overall)
-
     def scores(self) -> dict[str, np.ndarray]:
-        scores, nothing = self.whole.board.scores, [np.nan] * len(self._entries)
+        scores, nothing = self.whole.board.scores, [np.nan] * len(self.held.entries)
         found = {name: np.array(scores.get(name, nothing), dtype=float) for name in self._metrics}
-        for k, held in enumerate(self._read(self._entries) if isinstance(self._method, Given) else []):
+        for k, held in enumerate(self.held.uncut() if isinstance(self._method, Given) else []):
             for name, metric in self._metrics.items():
                 found[name][k] = as_scikit_learn_rounds(metric, found[name][k], held, self.target)
         return found
 
     def summaries(self) -> tuple[dict[str, MetricSummary], list[Note]]:
-        apparent = next(self._held(self._extras), None) if self._method.has_apparent_fit else None
+        apparent = next(self.held.extras(), None) if self._method.has_apparent_fit else None
         summaries, concerned = {}, defaultdict(list)
         for name, metric in self._metrics.items():
             refusal = self._method.refusal(metric)
@@ -184,7 +147,7 @@ class Scoring:
     def over_time(self, dates: np.ndarray) -> pa.Table:
         """The metrics on each of a few stretches of each period."""
         rows = []
-        for entry, held in self.predictions():
+        for entry, held in zip(self.held.entries, self.held, strict=True):
             moments, places = np.unique_inverse(dates[held.rows])
             count = min(math.ceil(_STRETCHES / self._method.count), len(moments), len(places) // _STRETCH_ROWS or 1)
             for stretch in np.array_split(np.arange(len(moments)), count):
@@ -249,44 +212,8 @@ class Scoring:
 
     @cached_property
     def _baselines(self) -> dict[str, float | None]:
-        counts = (self._resamples()[entry.resample].counts() for entry in self._entries)
-        found = no_skill_scores(self.whole, (held.rows for held in self._read(self._entries)), counts)
+        found = no_skill_scores(self.whole, (held.rows for held in self.held.uncut()), self.held.counts())
         return {name: _finite(value) for name, value in found.items()}
-
-    @cached_property
-    def _cutter(self) -> Cutter:
-        return self._cutter_of(self._entries)
-
-    @cached_property
-    def _cutter_of_halves(self) -> Cutter:
-        return self._cutter_of(self._extras)
-
-    def _cutter_of(self, entries: list[Entry]) -> Cutter:
-        assert self._cut is not None
-        method = self._method
-        return Cutter(self._cut, self.target, self._read(entries), method.groups, getattr(method, "clock", None))
-
-    def _held(self, entries: list[Entry]) -> Iterator[Predictions]:
-        if self._cut is None or not entries:
-            return self._read(entries)
-        is_extra = entries is self._extras
-        cutter = self._cutter_of_halves if is_extra and self._method.halved else self._cutter
-        return (cutter.cut(held, is_extra and self._method.has_apparent_fit) for held in self._read(entries))
-
-    def _read(self, entries: list[Entry]) -> Iterator[Predictions]:
-        for entry in entries:
-            held = self._stored(entry)
-            is_of_all = self._method.scores_training_rows and entry.resample < self._method.count
-            yield held.of_rows(self._resamples()[entry.resample].held_out) if is_of_all else held
-
-    def _stored(self, entry: Entry) -> Predictions:
-        if (held := self._kept.get(entry.file)) is None:
-            held = self._fits.read(entry.file)
-            self.remarks[entry.file] = held.remarks
-            self._room -= len(held.rows) * max(1, len(self.target.classes))
-            if self._room >= 0:
-                self._kept[entry.file] = held
-        return held
 
     def _cause(self, name: str) -> str:
         if self._metrics[name].no_value:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bootjack.errors import InputError
-from bootjack.jobs.evaluate.aims import aims_of, settled_metrics, with_quantile
-from bootjack.jobs.evaluate.plan import laid_out
+from bootjack.jobs.evaluate.aims import settled_metrics, with_quantile
+from bootjack.jobs.evaluate.plan import laid_out, setup_of
 from bootjack.jobs.evaluate.subgroups import subgroup_rows, subgroups
 from bootjack.jobs.tune.candidates import Candidate, CandidateFitter, candidates_of
 from bootjack.jobs.tune.products import final_model, tuned_study
@@ -83,12 +83,8 @@ def plan_objects(
         untuned.estimator,
         method,
         {},
-        folds=method.folds,
-        stratified=method.strata is not None,
-        time_checked=not study.no_time,
-        splits=getattr(method, "layout", None),
         tried=len(running),
-        **aims_of(study),
+        **setup_of(study, method),
     )
     modules = {name: is_late for own in [identity, *identities] for name, is_late in own.own_modules.items()}
     is_of_objects = study.data == OBJECTS

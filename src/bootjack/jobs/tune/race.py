@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from bootjack.methods.batches import BatchMeans
 from bootjack.methods.method import Method
 from bootjack.metrics.evidence import pooled
 from bootjack.metrics.metric import Metric
@@ -35,7 +34,7 @@ class Lap(NamedTuple):
 
 def chunks_of(method: Method, metrics: Iterable[Metric]) -> np.ndarray:
     """For each row, a number. Within a fold, rows that have different ones are taken as independent."""
-    if isinstance(method, BatchMeans) and (clock := method.clock) is not None:
+    if (clock := method.clock) is not None:
         return clock * _STRETCHES // (clock.max() + 1)
     count = _CHUNKS if all(metric.has_influence for metric in metrics) else _FEW_CHUNKS
     return method.by_row(np.random.default_rng(0).permutation(method.units) % count)

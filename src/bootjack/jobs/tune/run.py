@@ -79,7 +79,7 @@ class TuningRun(EvaluationRun):
         target, chunks = study.aimed(self.dataset.target), chunks_of(method, self.metrics.values())
         for held in map(fits.read, files):
             if study.cut is not None and metric.needs == "predictions":
-                held = Cutter(study.cut, target, [held], method.groups, getattr(method, "clock", None)).cut(held)
+                held = Cutter(study.cut, target, [held], method.groups, method.clock).cut(held)
             yield lap_of(metric, held, target, chunks)
 
     def _advanced(self, last: int, were_halves: bool) -> Self:
