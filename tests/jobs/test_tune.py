@@ -50,8 +50,19 @@ def test_the_correction_equals_resampling_the_rows_themselves(monkeypatch):
     for drawn in generator.integers(300, size=(1000, 300)):
         plain.append(np.delete(hits, drawn, axis=0)[:, hits[drawn].mean(axis=0).argmax()].mean())
     scores, deviations = hits.mean(axis=0), (hits - hits.mean(axis=0)).T / 300
-    found = selection.score_of_choosing(selection.winners(scores, deviations), scores, deviations)
+    found = selection.merit_of_choosing(scores, deviations)
     assert found == pytest.approx(np.mean(plain), abs=0.004) and found < scores.max() - 0.02
+
+
+def test_a_metric_that_was_not_tuned_for_owes_nothing_to_the_losers():
+    grid = {"min_samples_leaf": [40, 12, 6], "max_depth": [3]}  # small leaves are certain and wrong
+    found = bootjack.tune(
+        DecisionTreeClassifier(), X, Y, grid=grid, cv=CV, metrics=["accuracy", "error", "log_loss"]
+    ).to_dict()
+    assert (
+        found["optimism"]["accuracy"] == pytest.approx(-found["optimism"]["error"]) and found["optimism"]["error"] < 0
+    )
+    assert -0.2 * found["metrics"]["log_loss"]["estimate"] < found["optimism"]["log_loss"] < 0
 
 
 @pytest.mark.slow

@@ -61,6 +61,15 @@ def test_python_and_predict_use_the_cluster_too(cli, cluster, penguins):
     assert Path("here.csv").read_text() == Path("there.csv").read_text()
 
 
+def test_a_tuning_on_the_cluster_brings_back_its_model(cluster, penguins):
+    table, grid = penguins.dropna(), {"alpha": [0.1, 10, 1000]}
+    here, there = (
+        bootjack.tune("linear", table, "sex", grid=grid, dask=at) for at in (None, cluster.scheduler.address)
+    )
+    assert here.metrics.equals(there.metrics) and here.candidates.equals(there.candidates)
+    assert (here.model.predict_proba(table) == there.model.predict_proba(table)).all()
+
+
 def test_a_killed_dask_worker_costs_nothing(cluster, study, undisturbed):
     Path("gate").touch()
     start = command(*study, "--dask", cluster.scheduler.address)

@@ -28,6 +28,9 @@ def _dry_run(work: Work) -> DryRun:
             notes.append(Note(code="trial-failed", message=f"A trial fit failed with {trial.error}"))
         else:
             seconds = trial.seconds * math.ceil(len(waiting) / capacity)
+    if work.rounds_foreseen > 1:
+        message = f"This counts the first round alone. The whole is often about {work.rounds_foreseen} times as much."
+        notes.append(Note(code="first-round", message=message))
     planned = sum(entry.fits for entry in entries if entry.status != "skipped")
     cached = planned - sum(entry.fits for entry in waiting)
     return _plan(run, planned, cached, seconds if waiting else 0.0, notes)

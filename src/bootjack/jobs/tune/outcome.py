@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from bootjack.jobs.tune.summary import Standing, worded
 from bootjack.methods.cross_validation import MOST_INFLATION
 from bootjack.notes import Note
 from bootjack.pipeline.job import Scored
-from bootjack.statistics.selection import score_of_choosing, winners
+from bootjack.statistics.selection import merit_of_choosing
 from bootjack.store.ledger import Entry, write_ledger
 lazy from bootjack.jobs.tune.run import TuningRun
 
@@ -50,25 +49,20 @@ def _ledger(run: TuningRun, at: int) -> list[Entry]:
 
 
 def _optimism(run: TuningRun) -> Iterator[tuple[str, float]]:
-    """By metric: the winner's score, less that of choosing on some rows and scoring on the others."""
+    """By metric: what being chosen added to the winner's score.
+
+    Other candidates may differ widely in a metric that was not tuned for, so each gets its share of the winner's luck.
+    """
     race, folds = run.race, range(run.summary.resamples)
-    merits, deviations = zip(
-        *(overall([race.laps[at][k] for k in folds], of_merit=True) for at in race.running), strict=True
-    )
-    drawn = np.array(race.running)[winners(np.array(merits), np.array(deviations))]
-    entrants, places = np.unique_inverse(np.append(drawn, run.best))
-    for name, metric in run.metrics.items() if len(entrants) > 1 else []:
-        files = [run.made[at, k, False].file for at in entrants.tolist() for k in folds]
-        laps = (
-            [race.laps[at][k] for at in entrants.tolist() for k in folds]
-            if metric is race.metric
-            else run.laps(metric, files)
-        )
-        scores, deviations = zip(*map(overall, batched(laps, len(folds), strict=True)), strict=True)
-        if np.isfinite(
-            gap := scores[places[-1]] - score_of_choosing(places[:-1], np.array(scores), np.array(deviations))
-        ):
-            yield name, gap
+    each = [overall([race.laps[at][k] for k in folds], of_merit=True) for at in race.running]
+    merits, deviations = map(np.array, zip(*each, strict=True))
+    best = race.running.index(run.best)
+    luck, spread = merits[best] - merit_of_choosing(merits, deviations), deviations[best] @ deviations[best]
+    for name, metric in run.metrics.items() if abs(luck) > 1e-12 * abs(merits[best]) else []:
+        laps = list(run.laps(metric, (run.made[run.best, k, False].file for k in folds)))
+        share = overall(laps)[1] @ deviations[best] / spread if spread else metric.better * (metric is race.metric)
+        if np.isfinite(share):
+            yield name, float(share * luck)
 
 
 def _standings(run: TuningRun, best: int) -> list[Standing]:
