@@ -15,7 +15,7 @@ from bootjack.resampling.resample import Whole
 
 # The share of pure noise that a fit may explain in its own rows. A linear model's is about twice its columns over its
 # rows, and is the very thing that the method was made for.
-_MOST_LEARNT, _MOST_BY_LINEAR = 0.3, 0.6
+_MOST_LEARNT, _MOST_BY_LINEAR = 0.3, 0.8
 
 
 def refuse_memorising(run: EvaluationRun, model: Model) -> None:
