@@ -80,8 +80,10 @@ def importances(
         gap = plain - replace(shuffled, scores=np.zeros(0))
         found: dict[str, Any] = {"model": model, "feature": feature, "metric": name}
         if np.isfinite(rise := metric.better * gap.estimate):
-            found["estimate"] = rise = 0.0 if abs(rise) < 1e-12 * abs(plain.estimate) else rise
+            rounding = 1e-12 * abs(plain.estimate)  # all that is left of a column that the model never uses
+            found["estimate"] = rise = 0.0 if abs(rise) < rounding else rise
             if not (is_withheld or method.withheld(gap)) and (error := _error(method, metric, gap)):
+                error = error._replace(value=0.0) if error.value < rounding else error
                 found["lower"], found["upper"] = symmetric(rise, error, level)
                 found["standard_error"] = error.value
         yield Importance(**found)

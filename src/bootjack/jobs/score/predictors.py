@@ -14,6 +14,7 @@ from bootjack.errors import InputError, counted, listing, one_line, safe_cause
 from bootjack.models.expectations import by_name, by_position, with_known_categories
 from bootjack.models.identity import MODEL_FILE, PREDICTIONS, library_versions
 from bootjack.models.outputs import fitted_methods, held_out_predictions
+from bootjack.models.prepared import PreparedModel
 from bootjack.models.resolve import Model
 from bootjack.models.saved import Booster, Saved
 from bootjack.notes import Note
@@ -69,7 +70,8 @@ class Fitted(Predictor):
         model = self.estimator = self.saved.model
         self.kind = model.kind if isinstance(model, Booster) else Model(model).kind
         self.classes = np.sort(model.classes_).tolist() if hasattr(model, "classes_") else None
-        self.description = "XGBoost" if isinstance(model, Booster) else type(model).__name__
+        inner = model.estimator if isinstance(model, PreparedModel) else model
+        self.description = "XGBoost" if isinstance(inner, Booster) else type(inner).__name__
 
     def identity(self) -> dict[str, str]:
         return library_versions("scikit-learn", "xgboost") | {MODEL_FILE: self.saved.digest}

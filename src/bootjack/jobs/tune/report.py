@@ -10,7 +10,7 @@ from bootjack.reports.drawing import Plot, Table, intervals_plot
 from bootjack.store.store import Store
 from bootjack.wording import estimate_text, interval_text, number
 
-_PLOTTED, _LISTED = 15, 60
+_PLOTTED, _LISTED = 10, 60
 
 
 def exhibits(store: Store, manifest: TuningManifest) -> Iterator[Plot | Table]:
