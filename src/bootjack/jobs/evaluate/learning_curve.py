@@ -6,7 +6,7 @@ from bootjack.jobs.evaluate.summary import CurvePoint
 from bootjack.methods.assessment import Assessment
 from bootjack.methods.extrapolated import Extrapolated
 from bootjack.methods.method import Withheld
-from bootjack.wording import number
+from bootjack.wording import figure
 
 # A gain under this share of the distance from a perfect score is not worth twice the rows.
 _LITTLE = 0.01
@@ -27,7 +27,7 @@ def learning_curve(assessment: Assessment, rows: int) -> list[CurvePoint]:
 def more_rows(assessment: Assessment, curve: list[CurvePoint], level: float) -> str | None:
     """By the first metric that is known to be better one way."""
     points = [point for point in curve if assessment.metrics[point.metric].better]
-    if not points or isinstance(assessment.interval(name := points[0].metric, level), Withheld):
+    if not points or isinstance(interval := assessment.interval(name := points[0].metric, level), Withheld):
         return None
     (half, whole), metric, gap = points[:2], assessment.metrics[name], assessment.evidence[name].gap
     assert gap is not None and isinstance(assessment.method, Extrapolated)
@@ -40,7 +40,7 @@ def more_rows(assessment: Assessment, curve: list[CurvePoint], level: float) -> 
         answer = (
             "More rows would help, though less at each doubling" if least > 0 else "Cannot tell if more rows would help"
         )
-    moved = f"{half.metric} went from {number(half.estimate)} to {number(whole.estimate)}"
+    moved = f"{half.metric} went from {figure(half.estimate, interval)} to {figure(whole.estimate, interval)}"
     return f"{answer}: between fits on {half.rows:,} and {whole.rows:,} rows, {moved}."
 
 
