@@ -125,7 +125,7 @@ def test_the_predict_flow_writes_what_a_local_run_writes(cli, server, penguins):
     [
         ["compare", "--model", "linear", "--model", "xgboost"],
         ["evaluate", "--precision", 0.002],
-        ["tune", "--draws", 5],
+        ["tune", "--draws", 8],
     ],
 )
 def test_comparisons_added_resamples_and_tunings_are_the_same_as_flows(cli, server, penguins, study):
@@ -188,15 +188,15 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     deployments = {deployment["name"]: deployment["id"] for deployment in server.post("deployments/filter")}
     Path("elsewhere").mkdir()
     penguins.assign(guess=2008.5).to_csv("guesses.csv", index=False)
-    study = {"data": "penguins.csv", "target": "sex", "model": "linear"}
-    compared = {"data": "penguins.csv", "target": "sex", "models": {"a": {"model": "linear"}}}
+    study = {"data": "penguins.csv", "target": "sex", "model": "linear", "jobs": 1}
+    compared = {"data": "penguins.csv", "target": "sex", "jobs": 1, "models": {"a": {"model": "linear"}}}
     earlier = cli("evaluate", "penguins.csv", "--target", "year", "--resamples", 2, "--json").json["run"]
     parameters = {
         "evaluate": {"study": study},
         "compare": {"study": compared},
         "predict": {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j"}},
         "score": {"study": {"data": "guesses.csv", "target": "year", "prediction": ["guess"]}},
-        "tune": {"study": study | {"grid": {"alpha": [1, 10]}, "jobs": 1}},
+        "tune": {"study": study | {"grid": {"alpha": [1, 10]}, "folds": 2}},
         "rerun": {"run": earlier},
         "penguin-sex": {},
     }

@@ -186,7 +186,7 @@ def test_in_the_browser_a_study_file_and_a_list_of_models_lead_to_the_report(ser
     penguins.assign(**{"<b>mass</b>": penguins.body_mass_g * 250}).drop(columns="body_mass_g").to_csv(
         "p.csv", index=False
     )
-    Path("own.yaml").write_text("{data: p.csv, target: <b>mass</b>, cv: 3, jobs: 1}")
+    Path("own.yaml").write_text("{data: p.csv, target: <b>mass</b>, method: kfold, jobs: 1}")
     refused = served.trigger("evaluate", study={"data": str(tmp_path / "p.csv")})
     below = opened_form(page, served, "compare")
     page.get_by_text("Relative paths start from the folder").wait_for()

@@ -101,7 +101,7 @@ def test_a_report_needs_neither_the_model_nor_the_source(cli, study):
     for name in ("steered.py", "penguins.csv"):
         Path(name).unlink()
     assert cli("report", "latest", "--out", "again.html").status == 0
-    assert Path("again.html").read_text() == Path("first.html").read_text()
+    assert Path("again.html").read_text().replace("again.html", "first.html") == Path("first.html").read_text()
     assert cli("report", "latest", "--out", "data.csv").status == 2
 
 

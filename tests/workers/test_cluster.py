@@ -64,7 +64,7 @@ def test_python_and_predict_use_the_cluster_too(cli, cluster, penguins):
 def test_a_tuning_on_the_cluster_brings_back_its_model(cluster, penguins):
     table, grid = penguins.dropna(), {"alpha": [0.1, 10, 1000]}
     here, there = (
-        bootjack.tune("linear", table, "sex", grid=grid, dask=at) for at in (None, cluster.scheduler.address)
+        bootjack.tune("linear", table, "sex", grid=grid, folds=2, dask=at) for at in (None, cluster.scheduler.address)
     )
     assert here.metrics.equals(there.metrics) and here.candidates.equals(there.candidates)
     assert (here.model.predict_proba(table) == there.model.predict_proba(table)).all()

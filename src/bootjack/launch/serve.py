@@ -80,12 +80,14 @@ def _connect(stack: ExitStack, port: int, say: Callable[[str], None]) -> Server 
 async def _run(deployments: list[_Deployment], server: Server | None, limit: int, say: Callable[[str], None]) -> None:
     # Schedules stay on when this stops, so that a night missed meanwhile is made up for.
     runner = Runner("bootjack", query_seconds=_POLL_SECONDS, pause_on_shutdown=False, limit=limit)
+    paused = [] if server is None else await asyncio.to_thread(lambda: [own.id for own in _nights() if own.paused])
     ids = [
         await runner.aadd_deployment(await flow.ato_deployment(entrypoint_type=EntrypointType.MODULE_PATH, **options))
         for flow, options in deployments
     ]
     if server is not None:
         await asyncio.to_thread(_recover, ids)
+        await asyncio.to_thread(_set_schedules, ids, paused)
     say("Ready. Ctrl-C stops it.")
     # Once the runner has set its own handler, which would cancel the runs for good, SIGTERM is made like Ctrl-C.
     loop, this = asyncio.get_running_loop(), asyncio.current_task()
@@ -119,12 +121,22 @@ def _recover(deployments: list[UUID]) -> None:
             crashed: Any = Crashed(message="bootjack serve ended while this was running.")
             client.set_flow_run_state(run.id, crashed, force=True)
             retry_if_crashed(None, run, crashed)
+
+
+def _nights() -> list[Any]:
+    with get_client(sync_client=True) as client:
         nights = filters.FlowFilter(name=filters.FlowFilterName(any_=[nightly.name]))
-        for deployment in client.read_deployments(flow_filter=nights):
-            if deployment.id not in deployments and deployment.work_pool_name is None:
-                client.pause_deployment(deployment.id)  # its study is no longer served
-                for schedule in deployment.schedules:  # the UI goes by these
-                    client.update_deployment_schedule(deployment.id, schedule.id, active=False)
+        return [own for own in client.read_deployments(flow_filter=nights) if own.work_pool_name is None]
+
+
+def _set_schedules(served: list[UUID], were_paused: list[UUID]) -> None:
+    """A study that is no longer served is paused. The UI goes by its schedules, so those follow."""
+    with get_client(sync_client=True) as client:
+        for deployment in _nights():
+            if not (is_served := deployment.id in served):
+                client.pause_deployment(deployment.id)
+            for schedule in deployment.schedules if deployment.id in were_paused or not is_served else []:
+                client.update_deployment_schedule(deployment.id, schedule.id, active=is_served)
 
 
 async def _keep_up(server: Server | None, say: Callable[[str], None]) -> None:

@@ -5,6 +5,7 @@ Run as a module, this serves on the port given, for as long as its parent lives.
 
 import asyncio
 import base64
+import gc
 import os
 import secrets
 import signal
@@ -14,11 +15,11 @@ import time
 from itertools import count
 
 import uvicorn
-from prefect.server.api.server import create_app
-from prefect.settings import get_current_settings
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+lazy from prefect.server.api.server import create_app
+lazy from prefect.settings import get_current_settings
 
 from bootjack.errors import InputError
 from bootjack.served import HOST, REPORTS, store_of_report
@@ -104,7 +105,10 @@ def _stop_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_stop_with_parent, daemon=True).start()
+    gc.disable()  # Prefect's imports make no garbage, and searching them for it takes a second
     api = get_current_settings().server.api
     assert api.auth_string is not None
     app = WebApp(create_app(final=True), api.auth_string.get_secret_value())
+    gc.freeze()
+    gc.enable()
     uvicorn.run(app, host=HOST, port=int(sys.argv[1]), log_level="error", timeout_keep_alive=api.keepalive_timeout)

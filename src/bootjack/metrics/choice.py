@@ -89,7 +89,7 @@ def default_metrics(
     earlier: Sequence[str] = (),
     gives: Callable[[Metric], bool] = lambda metric: True,
 ) -> dict[str, Metric]:
-    """Those of `earlier` runs, if any. Otherwise the `leading` ones, and one that suits a rare class, come first.
+    """The `leading` ones come first; then one that suits a rare class, or else the defaults of `earlier` runs.
 
     `gives` says whether the method can give a metric.
     """
@@ -98,10 +98,8 @@ def default_metrics(
         found = {name: METRICS[name].suited_to(target) for name in names}
         return {name: m for name, m in found.items() if gives(m) and not misfit(m, target, outputs)}
 
-    if found := available([name for name in earlier if name in METRICS]):
-        return found
-    for_rare: list[str] = []
-    if target.commonest_share >= _LOPSIDED:
+    for_rare = list(earlier)
+    if not earlier and target.commonest_share >= _LOPSIDED:
         # Average precision is of the positive class, so it says little where that is the common one.
         is_positive_rare = target.positive is not None and target.no_skill().scores(target.positive)[0] < 0.5
         for_rare = ["average_precision"] * bool(is_positive_rare) + ["roc_auc"] * (target.positive is not None)

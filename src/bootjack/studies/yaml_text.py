@@ -67,11 +67,11 @@ def parameter(text: str) -> tuple[str, Any]:
         raise InputError(f"Cannot read the value in --param {text}; quote it if it is text.") from None
 
 
-def parameter_values(text: str) -> tuple[str, Any]:
+def parameter_values(flag: str, text: str) -> tuple[str, Any]:
     """From KEY=A,B,C, where a value may itself be a list or a mapping; or from KEY=LOW..HIGH, which stays text."""
     name, equals, values = (part.strip() for part in text.partition("="))
     if not (name and equals and values):
-        raise InputError(f"Give the values to try as KEY=A,B,C, not {text!r}.")
+        raise InputError(f"--{flag} takes KEY=A,B,C, not {text!r}.")
     if ".." in values and "," not in values:
         return name, values
     found = parameter(f"{name}=[{values}]")[1]

@@ -17,7 +17,6 @@ from bootjack.jobs.nightly.notify import notify
 from bootjack.jobs.nightly.study import NightlyStudy
 from bootjack.jobs.nightly.unlabelled import Unlabelled, unlabelled_job
 from bootjack.jobs.nightly.verdict import contenders, verdict
-from bootjack.metrics.registry import METRICS
 from bootjack.pipeline.inputs import Source, read_all_rows, read_source, with_usable_rows
 from bootjack.pipeline.job import Job
 from bootjack.pipeline.load import held_manifest
@@ -29,6 +28,7 @@ from bootjack.store.store import DamagedError, Store
 from bootjack.studies.commands import command_named
 from bootjack.studies.study import BaseStudy
 from bootjack.tables.schema import column_kinds, schema_changes
+from bootjack.targets.target import TARGETS
 
 _PINNED_KEYS = ("target", "group", "weight", "time", "gap", "cv", "drop", "keep")
 
@@ -118,7 +118,8 @@ def _against(reference: Manifest, source: Source, store: Store) -> tuple[Job, li
 def _metrics_of(reference: Manifest) -> list[str]:
     """A study that names none keeps these, though a class has since become rare or common."""
     had = dict.fromkeys(name for metrics in reference.summary.model_metrics().values() for name in metrics)
-    return [name for name in had if name in METRICS]
+    defaults = {*TARGETS[reference.summary.task].usual_metrics, "average_precision", "balanced_accuracy"}
+    return [name for name in had if name in defaults]
 
 
 def _is_labelled(source: Source) -> bool:

@@ -39,7 +39,7 @@ class PredictionStudy(OneModelStudy):
     @classmethod
     def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
         if "sweep" in flags:
-            flags = flags | {"sweep": dict([parameter_values(flags["sweep"])])}
+            flags = flags | {"sweep": dict([parameter_values("sweep", flags["sweep"])])}
         return super().with_flags(settings, flags, params)
 
     @classmethod

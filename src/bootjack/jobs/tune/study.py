@@ -46,7 +46,8 @@ class TuningStudy(EvaluationStudy):
         if "grid" in flags:
             earlier = settings.get("grid", {})
             flags = flags | {
-                "grid": (earlier if isinstance(earlier, dict) else {}) | dict(map(parameter_values, flags["grid"]))
+                "grid": (earlier if isinstance(earlier, dict) else {})
+                | dict(parameter_values("grid", text) for text in flags["grid"])
             }
         return super().with_flags(settings, flags, params)
 
