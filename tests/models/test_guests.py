@@ -25,7 +25,8 @@ TYPED = TABLE.astype({"kind": "category"})
 
 
 def ours(model, x=X, **options):
-    return bootjack.evaluate(model, x, Y, cv=CV, metrics="neg_log_loss", **options).scores.neg_log_loss.tolist()
+    result = bootjack.evaluate(model, x, Y, cv=CV, metrics="neg_log_loss", **{"n_jobs": 1} | options)
+    return result.scores.neg_log_loss.tolist()
 
 
 def theirs(model, x=X, **options):
@@ -173,6 +174,6 @@ def test_imblearn_models_equal_their_own_fits():
         assert ours(model, x) == theirs(model, x)
     unseeded = make_pipeline(SMOTE(sampling_strategy={1: 200}), LGBMClassifier(early_stopping_round=2))
     assert ours(unseeded, params={"smote__k_neighbors": 3}) == ours(
-        unseeded, params={"smote__k_neighbors": 3}, n_jobs=1
+        unseeded, params={"smote__k_neighbors": 3}, n_jobs=2
     )
     assert np.mean(ours(unseeded, TABLE)) > -0.7
