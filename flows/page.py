@@ -73,7 +73,7 @@ def _run_name() -> str:
         )
     models = getattr(study, "models", None) or getattr(study, "model", None) or getattr(study, "prediction", [])
     by = ", ".join(Path(name).name for name in ([models] if isinstance(models, str) else models))
-    return printable(Path(str(study.data)).name + (f": {study.target} by {by}" if study.target else ""))[:120]
+    return printable(Path(study.origin).name + (f": {study.target} by {by}" if study.target else ""))[:120]
 
 
 def _message(summaries: Sequence[Summary]) -> str:

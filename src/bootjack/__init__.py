@@ -5,6 +5,7 @@ from bootjack.errors import FitError, IncompleteRunWarning, InputError, Negative
 # Loaded on first use, so that `bootjack --help` does not wait for scikit-learn.
 lazy from bootjack.api import compare, evaluate, score, score_predictions, tune
 lazy from bootjack.ensembles.estimator import ForestVariance
+lazy from bootjack.ensembles.folder import load
 lazy from bootjack.jobs.evaluate.result import Evaluation
 lazy from bootjack.methods.splitter import Bootstrap
 lazy from bootjack.statistics.jackknife_variance import jackknife_variance
@@ -21,6 +22,7 @@ __all__ = [
     "compare",
     "evaluate",
     "jackknife_variance",
+    "load",
     "score",
     "score_predictions",
     "tune",

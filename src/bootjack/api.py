@@ -23,13 +23,12 @@ from bootjack.jobs.evaluate.result import Evaluation
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.jobs.score.plan import load_objects as load_scored
-from bootjack.jobs.score.predictors import Fitted, Given, Predictor
+from bootjack.jobs.score.predictors import Fitted, Given, Predictor, load_model
 from bootjack.jobs.score.study import ScoreStudy
 from bootjack.jobs.tune.plan import plan_objects
 from bootjack.jobs.tune.result import Tuning
 from bootjack.jobs.tune.study import TuningStudy
 from bootjack.metrics.choice import Wanted
-from bootjack.models.saved import load_saved
 from bootjack.options import spelling
 from bootjack.pipeline.chain import run_here
 from bootjack.pipeline.job import Job
@@ -181,8 +180,9 @@ def score(model: Any, X: Any, y: Any, **options: Any) -> Any:
     """Score a model that is already fitted, on rows that it was not trained on. Nothing is fitted.
 
     Args:
-        model: A fitted estimator or XGBoost Booster, the path of a saved one, or "package.module:name".
-            A dict gives several, each with its label. Loading a .joblib or .pkl file runs its code.
+        model: A fitted estimator or XGBoost Booster, the path of a saved one or of a saved ensemble, or
+            "package.module:name". A dict gives several, each with its label.
+            Loading a .joblib or .pkl file runs its code.
         X: Its columns are matched with the model's by name, if both have names.
         options: `metrics`, `threshold`, `importance`,
             `level`, `groups`, `weights`, `times`, `task`, `positive` and
@@ -192,7 +192,7 @@ def score(model: Any, X: Any, y: Any, **options: Any) -> Any:
         What `evaluate` does for one model, and what `compare` does for several.
     """
     models = model if isinstance(model, Mapping) else {_name_of(model): model}
-    saved = {str(label): load_saved(own, [str(Path.cwd())]) for label, own in models.items()}
+    saved = {str(label): load_model(own, [str(Path.cwd())]) for label, own in models.items()}
     whole, features = as_features(X), as_features(without_named(X, [y, *map(options.get, ROLES.values())]))
     # A model that knows its columns by name may need one that also has a role.
     tables = {label: whole if hasattr(own.model, "feature_names_in_") else features for label, own in saved.items()}

@@ -1,10 +1,9 @@
-"""ForestVariance against forestci, MAPIE and simulation."""
+"""ForestVariance against forestci and simulation."""
 
 import forestci
 import numpy as np
 import pandas as pd
 import pytest
-from mapie_peer import mapie_interval
 from scipy import sparse
 from sklearn import ensemble
 from sklearn.base import clone
@@ -22,7 +21,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bootjack
 from bootjack import ForestVariance
-from bootjack.ensembles import estimator as estimator_module
+from bootjack.ensembles import ensemble as ensemble_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::bootjack.NegativeVarianceWarning")
 X, Y = make_friedman1(100, 5, noise=1, random_state=0)
@@ -83,7 +82,7 @@ def test_auto_is_the_same_for_a_row_in_any_batch_and_after_other_random_draws(mo
     np.testing.assert_allclose(table.upper - table.prediction, 1.6448536 * table.se)
     assert 0 < table.attrs["noise"] < 0.6
     np.random.seed(5)
-    monkeypatch.setattr(estimator_module, "BLOCK_CELLS", 700)
+    monkeypatch.setattr(ensemble_module, "BLOCK_CELLS", 700)
     again = ForestVariance(forest).fit(X, Y)
     for size in (1, 21, 200):
         np.testing.assert_allclose(again.predict_interval(NEW[:size]).se, table.se[:size], rtol=1e-12)
@@ -214,19 +213,3 @@ def test_sparse_input_and_gaps_work():
 def test_a_forest_with_no_resampling_or_other_data_is_refused(forest, cause):
     with pytest.raises(bootjack.InputError, match=cause):
         ForestVariance(forest).fit(X, Y)
-
-
-def test_outcome_intervals_equal_mapies_on_the_same_resamples():
-    fitted = ForestVariance(BaggingRegressor(LinearRegression(), 40, random_state=0), "ij").fit(X, Y)
-    ours = fitted.predict_outcome_interval(NEW)[["outcome_lower", "outcome_upper"]]
-    np.testing.assert_allclose(ours, mapie_interval(fitted.estimator_.estimators_samples_, X, Y, NEW), atol=1e-9)
-
-
-def test_outcome_intervals_cover_outcomes():
-    covered = []
-    for seed in range(10):
-        x, y = make_friedman1(600, 5, noise=2, random_state=seed)
-        fitted = ForestVariance(RandomForestRegressor(40, random_state=seed), "ij").fit(x[:200], y[:200])
-        ends = fitted.predict_outcome_interval(x[200:])
-        covered.append(np.mean((ends.outcome_lower <= y[200:]) & (y[200:] <= ends.outcome_upper)))
-    assert 0.93 <= np.mean(covered) <= 0.98

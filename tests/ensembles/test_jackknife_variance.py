@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bootjack
-from bootjack.ensembles.outcome_intervals import OutcomeIntervals
 from bootjack.statistics import jackknife_variance as module
 from bootjack.statistics.variance_ratio import Ratio, combined_ratio
 
@@ -95,9 +94,3 @@ def test_bad_arrays_name_the_cause(inbag, trees, cause):
 @given(st.floats(-5, 5), st.floats(0, 5))
 def test_the_combined_ratio_is_positive_however_bad_its_estimates(value, error):
     assert combined_ratio(Ratio(value, error), None).value > 0
-
-
-def test_the_outcome_rank_is_exact_and_unbounded_past_the_last_residual():
-    intervals = OutcomeIntervals([(np.zeros((2, 99, 1)), np.ones((2, 99), dtype=bool))], np.arange(1.0, 100))
-    assert np.ravel(intervals(np.zeros((2, 1)), 0.55)).tolist() == [-55, 55]
-    assert np.ravel(intervals(np.zeros((2, 1)), 0.995)).tolist() == [-np.inf, np.inf]

@@ -118,6 +118,10 @@ def test_the_predict_flow_writes_what_a_local_run_writes(cli, server, penguins):
     assert [run["route"] for run in flow.json["runs"]] == ["prefect"] * 2
     assert artefacts("flow") == artefacts("local")
     assert Path("flow-max_features=3.csv").read_text() == Path("local-max_features=3.csv").read_text()
+    cli(*study[:-2], "--save", "kept", "--variance", "ij")
+    loading = ["predict", "--load", "kept", "--new", "penguins.csv", "--json"]
+    flow = run_command(*loading, **server.environment).json
+    assert (flow["route"], flow["metrics"]) == ("prefect", cli(*loading).json["metrics"])
 
 
 @pytest.mark.parametrize(
@@ -194,7 +198,7 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     parameters = {
         "evaluate": {"study": study},
         "compare": {"study": compared},
-        "predict": {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j"}},
+        "predict": {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j", "save": "kept"}},
         "score": {"study": {"data": "guesses.csv", "target": "year", "prediction": ["guess"]}},
         "tune": {"study": study | {"grid": {"alpha": [1, 10]}, "folds": 2}},
         "rerun": {"run": earlier},

@@ -1,13 +1,13 @@
 """bootjack predict, against plain loops over its own resamples."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
-from mapie_peer import mapie_interval
 from sklearn import metrics as sk
 from sklearn.datasets import make_friedman1
 from sklearn.tree import DecisionTreeRegressor
@@ -73,10 +73,51 @@ def test_predictions_and_variances_equal_a_plain_loop(cli, numbers, flags, fit, 
     assert ("negative-variance" in output.codes) == (table.variance < 0).any()
 
 
-def test_outcome_intervals_equal_mapies(cli, numbers):
-    cli(*NUMBERS, "--drop", "ward", "--resamples", 40, "--model", "sklearn.linear_model:LinearRegression")
-    ours = pd.read_parquet("out.parquet")[["outcome_lower", "outcome_upper"]]
-    np.testing.assert_allclose(ours, mapie_interval(trains(40), X[:100], Y[:100], X[100:]), atol=1e-9)
+def test_the_summary_counts_the_tables_own_coverage_by_fifths_of_width(cli):
+    pd.DataFrame(make_friedman1(500, 5, noise=1, random_state=0)[0]).add_prefix("x").eval("y = x0 * x1 ** 3").to_csv(
+        "t.csv", index=False
+    )
+    study = ["predict", "t.csv", "--target", "y", "--resamples", 30, "--variance", "ij", "--json"]
+    summary = cli(*study, "--holdout", 200, "--report", "r.html").json
+    table = pd.read_parquet(summary["table"]).eval("width = outcome_upper - outcome_lower")
+    table["holds"] = (
+        pd.read_csv("t.csv").y[table.row].reset_index(drop=True).between(table.outcome_lower, table.outcome_upper)
+    )
+    fifths = table.groupby(pd.qcut(table.width, 5))[["width", "holds"]].mean()
+    np.testing.assert_allclose([[band["size"], band["coverage"]] for band in summary["coverage"]], fifths)
+    assert summary["outcome_coverage"] == pytest.approx(table.holds.mean())
+    least_sure = Path("r.html").read_text().partition("least sure of")[2]
+    assert re.findall(r"<tr><td>(\d+)</td>", least_sure) == [*map(str, table.nlargest(10, "width").row)]
+    few = cli(*study, "--holdout", 20).json
+    assert (summary["coverage_of"], few["coverage_of"]) == ("new rows", "training rows")
+    assert sum(band["rows"] for band in few["coverage"]) == 480
+
+
+@pytest.mark.parametrize("model", ["random-forest", "extra-trees", "linear"])
+def test_weights_count_in_the_fits_and_the_metrics(cli, model):
+    table = pd.DataFrame({"x": np.arange(200) // 2 % 2, "y": [0.5, 10.5] * 100, "w": [3, 1] * 100})
+    table.to_csv("t.csv", index=False)
+    flags = ["--weight", "w", "--model", model, "--resamples", 50, "--variance", "ij", "--duplicates", "apart"]
+    summary = cli("predict", "t.csv", "--target", "y", "--new", "t.csv", *flags, "--json").json
+    said = pd.read_parquet(summary["table"]).prediction
+    assert summary["features"] == ["x"] and said.to_numpy() == pytest.approx(3, abs=0.25)
+    expected = sk.root_mean_squared_error(table.y, said, sample_weight=table.w)
+    assert summary["metrics"]["rmse"]["estimate"] == pytest.approx(expected)
+
+
+def test_plausible_classes_are_a_list_in_parquet_and_json_in_csv(cli, birds):
+    pd.read_csv("train.csv").replace({"male": '=a", b', "female": "ü"}).to_csv("train.csv", index=False)
+    summary = cli(*BIRDS, "--target", "sex", "--variance", "ij").json
+    sets = pd.read_csv("out.csv").plausible_classes.map(json.loads)
+    assert sets.tolist() == pd.read_parquet(summary["table"]).plausible_classes.map(list).tolist()
+    assert {*map(tuple, sets)} == {('=a", b',), ("ü",), ('=a", b', "ü")}
+
+
+def test_a_class_too_rare_to_rule_out_is_always_plausible(cli, birds):
+    train = pd.read_csv("train.csv")
+    train.drop(train.index[train.species == "Gentoo"][10:]).to_csv("train.csv", index=False)
+    assert "always-plausible" in cli(*BIRDS, "--target", "species", "--variance", "ij").codes
+    assert pd.read_csv("out.csv").plausible_classes.str.contains("Gentoo").all()
 
 
 @pytest.mark.parametrize("copies", [1, 4])

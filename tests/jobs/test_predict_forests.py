@@ -101,3 +101,13 @@ def test_a_leafs_share_is_of_the_half_in_calibration(predict):
         for size in (0.15, 45)
     )
     pd.testing.assert_frame_equal(by_share, by_count)
+
+
+@pytest.mark.slow
+def test_a_class_that_is_never_out_of_bag_is_calibrated_on_folds(predict, cli):
+    X, y, _ = rare_class(8000)
+    flags = ["--param", "class_weight=balanced", "--param", "min_samples_leaf=40", "--resamples", 50]
+    sets = predict(X[:2000].assign(y=y[:2000]), X[2000:], *flags).plausible_classes
+    assert cli("show", "latest", "--json").json["fits"]["planned"] == 50 + 5 * 50
+    holds = pd.Series([label in own for label, own in zip(y[2000:], sets, strict=True)]).groupby(y[2000:]).mean()
+    assert (holds > 0.92).all() and sets.map(len).mean() < 1.9

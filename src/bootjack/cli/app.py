@@ -47,9 +47,9 @@ def evaluate(**given: Any) -> int:
 @flags.params
 @click.option("--sweep", metavar="KEY=A,B,C", help="Make a run for each value of one model parameter.")
 def predict(**given: Any) -> int:
-    """Predict new rows, each with a standard error.
+    """Predict new rows, each with a standard error, and an interval or a set of classes for its outcome.
 
-    DATA is the training table or a study file, as for evaluate.
+    DATA is the training table or a study file, as for evaluate. With --load there is none.
     """
     return _run_study("predict", **given)
 
@@ -90,7 +90,7 @@ def tune(**given: Any) -> int:
     return _run_study("tune", **given)
 
 
-def _run_study(command: str, data: str, dry_run: bool, prefect: bool, as_json: bool, **given: Any) -> int:
+def _run_study(command: str, data: str | None, dry_run: bool, prefect: bool, as_json: bool, **given: Any) -> int:
     study = studies.study_from(command, data, given)
     with output.stdout_reserved():
         outcomes = routes.dry_run(study) if dry_run else routes.run_study(study, prefect)

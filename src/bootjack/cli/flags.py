@@ -15,6 +15,7 @@ _METAVARS = frozendict(
         "new": "DATA",
         "out": "FILE",
         "save": "PATH",
+        "load": "FOLDER",
         "report": "FILE.html",
         "store": "PATH",
         "dask": "ADDRESS",
@@ -27,7 +28,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON o
 prefect = click.option("--prefect", is_flag=True, help="Run as a Prefect flow, on an embedded server if need be.")
 params = click.option("--param", "params", metavar="KEY=VALUE", multiple=True, help="A model parameter. Repeatable.")
 _OF_EVERY_STUDY = (
-    click.argument("data"),
+    click.argument("data", required=False, metavar="DATA"),
     click.option("--dry-run", is_flag=True, help="Show the features, the number of fits and the likely time."),
     prefect,
     as_json,

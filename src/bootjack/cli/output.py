@@ -106,7 +106,7 @@ def _run_row(manifest: Manifest) -> list[str]:
 
 
 def _source(manifest: Manifest) -> str:
-    return str(manifest.study.data)
+    return manifest.study.origin
 
 
 def _as_data(outcome: Summary | DryRun) -> dict[str, Any]:

@@ -21,13 +21,15 @@ DEMOS = {
 }
 
 
-def study_from(command: str, data: str, flags: dict[str, Any]) -> BaseStudy:
+def study_from(command: str, data: str | None, flags: dict[str, Any]) -> BaseStudy:
     """Paths in a study file are relative to the file; those in flags, to the working directory."""
     given = {key: list(v) if isinstance(v, tuple) else v for key, v in flags.items() if v not in (None, ())}
     given = {key: value for key, value in given.items() if value is not False}  # an absent flag leaves the study's
     kind, settings, params = command_named(command).Study, {"data": data}, dict(map(parameter, given.pop("params", [])))
-    if is_study_file(data):
+    if data is not None and is_study_file(data):
         settings = read_study_file(kind, Path(data).expanduser()).model_dump()
+    elif data is None and kind.model_fields["data"].is_required():
+        raise InputError(f"Name the table, as in: bootjack {command} data.csv --target COLUMN")
     settings = kind.with_flags(settings, given, params)
     return anchored(build_study(kind, settings | {"store": store_location(settings.get("store"))}), Path.cwd())
 

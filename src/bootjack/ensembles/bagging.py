@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
 
-from bootjack.ensembles.calibration import Half, leaf_sizes
 from bootjack.ensembles.members import Members, outputs_of
+from bootjack.ensembles.own_members import whole_member
+from bootjack.ensembles.subsets import Subset, leaf_sizes
 from bootjack.errors import InputError, one_line
 from bootjack.models.coding import NumericTable
 from bootjack.models.fitting import Fitter
 from bootjack.models.preparation import Preparation
 from bootjack.models.resolve import Model
+from bootjack.models.trained import Trained
 from bootjack.resampling.seeds import row_generator
+from bootjack.targets.predictions import Predictions
 from bootjack.targets.target import Target
 
 Remarks = dict[str, list[str]]
@@ -29,13 +32,16 @@ class Bagger(ABC):
 
     estimator: Any  # what identifies its fits
     suits_threads: bool
+    preparation: Preparation | None = None  # if its members share one
 
     def __init__(self, target: Target, groups: np.ndarray | None) -> None:
         self._target, self._groups = target, groups
 
     @abstractmethod
-    def fit(self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks) -> Iterator[np.ndarray]:
-        """(test rows, outputs) for each member, fitted on its draw of `rows`."""
+    def fit(
+        self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks, kept: list[Any] | None = None
+    ) -> Iterator[np.ndarray]:
+        """(test rows, outputs) for each member, fitted on its draw of `rows`. The members are added to `kept`."""
 
     def chances(self, rows: np.ndarray) -> np.ndarray | None:
         """Each row's chance in a draw, unless all are equal."""
@@ -48,10 +54,10 @@ class Bagger(ABC):
         for member in range(members):
             yield np.bincount(row_generator(seed, member).choice(units, units, p=chances), minlength=units)[unit_of]
 
-    def fit_half(self, half: Half, remarks: Remarks) -> np.ndarray:
-        drawn = self.draw(half.rows, half.members, half.seed)
-        draws = ((counts, half.seed + 1000 * member) for member, counts in enumerate(drawn))
-        return np.array(list(self.fit(half.rows, draws, half.held_out, remarks)))
+    def fit_subset(self, subset: Subset, remarks: Remarks) -> np.ndarray:
+        drawn = self.draw(subset.rows, subset.members, subset.seed)
+        draws = ((counts, subset.seed + 1000 * member) for member, counts in enumerate(drawn))
+        return np.array(list(self.fit(subset.rows, draws, subset.held_out, remarks)))
 
 
 class WholeModels(Bagger):
@@ -60,10 +66,17 @@ class WholeModels(Bagger):
         self._fitter = Fitter(model, X, target, groups)
         self.estimator, self.suits_threads = self._fitter.estimator, self._fitter.suits_threads
 
-    def fit(self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks) -> Iterator[np.ndarray]:
+    def fit(
+        self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks, kept: list[Any] | None = None
+    ) -> Iterator[np.ndarray]:
+        def used(trained: Trained) -> tuple[Predictions, Trained]:
+            return trained.predict(test), trained
+
         for counts, seed in draws:
             # A fixed random_state is part of the model, so members then differ by their rows alone.
-            held = self._fitter.fit_predict(rows.repeat(counts), test, seed)
+            held, trained = self._fitter.fit_and(used, rows.repeat(counts), seed, to_keep=kept is not None)
+            if kept is not None:
+                kept.append(whole_member(trained))
             remarks |= held.remarks
             yield self._target.fitted_values(held)
 
@@ -80,51 +93,53 @@ class Trees(Bagger):
             raise InputError("The forest's random_state must be a whole number or None.")
         self._class_weight, self._offset = forest.class_weight, forest.random_state or 0
         self._per_draw = forest.bootstrap and self._class_weight == "balanced_subsample"
-        # A forest that bootstraps draws its rows by their class's weight, where any other weighs them.
-        self._draws_by_class = forest.bootstrap and self._class_weight is not None and not self._per_draw
+        # A forest that bootstraps draws its rows by their weight, where any other weighs them.
+        is_weighted = target.weights is not None or (self._class_weight is not None and not self._per_draw)
+        self._draws_by_weight = forest.bootstrap and is_weighted
         # One-hot encoding learns only which categories exist, so the trees can share it.
         numeric = NumericTable.of(X, forest, by_type=not model.named)
-        preparation = Preparation.learnt(numeric, rows, False, False, forest)
-        self._X = preparation.of_rows(numeric, np.arange(len(X))).astype(np.float32, copy=False)
+        self.preparation = Preparation.learnt(numeric, rows, False, False, forest)
+        self._X = self.preparation.of_rows(numeric, np.arange(len(X))).astype(np.float32, copy=False)
         self._has_gaps, self.suits_threads = not np.isfinite(self._X).all(), len(rows) >= 500
         forest.set_params(n_estimators=1, bootstrap=False, oob_score=False, n_jobs=None, verbose=0, random_state=0)
         forest.class_weight = None
         try:
-            self._class_weights(rows)
+            self._weights(rows)
             member = self._simplest_member(forest, rows)
         except (TypeError, ValueError) as error:
             raise InputError(f"The forest cannot be fitted: {one_line(error, 300)}") from error
         self._type, self._params = type(member), member.get_params()
         self._is_tree = member is not forest
         # The number of trees is left out, so that asking for more reuses those already fitted.
-        by_class = self._class_weight, self._per_draw, self._draws_by_class, self._draws_by_class and groups is None
+        by_class = self._class_weight, self._per_draw, self._draws_by_weight, self._draws_by_weight and groups is None
         self.estimator = self._type, self._params, self._offset, by_class
 
     def chances(self, rows: np.ndarray) -> np.ndarray | None:
-        if not self._draws_by_class or self._groups is not None:
+        if not self._draws_by_weight or self._groups is not None:
             return None
-        weights = self._class_weights(rows)
+        weights = self._weights(rows)
         return weights / weights.sum()
 
-    def fit(self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks) -> Iterator[np.ndarray]:
+    def fit(
+        self, rows: np.ndarray, draws: Draws, test: np.ndarray, remarks: Remarks, kept: list[Any] | None = None
+    ) -> Iterator[np.ndarray]:
         params, y, new = self._params, self._target.truth[rows], self._X[test]
-        X, by_class = self._X[: len(rows)], self._class_weights(rows)
+        X, weights = self._X[: len(rows)], self._weights(rows)
         if len(rows) < len(self._target.truth):
             X, params = self._X[rows], params | leaf_sizes(params, len(rows), len(self._target.truth))
         checking, predicting = ({"check_input": own} if self._is_tree else {} for own in (self._has_gaps, False))
         for counts, seed in draws:
+            if self._draws_by_weight and self._groups is not None:
+                # Groups are drawn evenly, so the forest's own draw is made within them.
+                chances, drawn = weights * (counts > 0), np.count_nonzero(counts)
+                counts = counts * np.random.default_rng(seed).multinomial(drawn, chances / chances.sum())
             if self._per_draw:
-                weights = compute_sample_weight("balanced", y, indices=np.arange(len(y)).repeat(counts))
-            elif not self._draws_by_class:
-                weights = by_class
-            elif self._groups is None:
-                weights = 1  # the counts were drawn by class
-            else:  # groups are drawn evenly, so the forest's own draw is made within them
-                chances = by_class * (counts > 0)
-                weights = np.random.default_rng(seed).multinomial(np.count_nonzero(counts), chances / chances.sum())
+                counts = counts * compute_sample_weight("balanced", y, indices=np.arange(len(y)).repeat(counts))
             member = self._type(**params | {"random_state": (seed + self._offset) % 2**32})
             # Counts go in as weights, as in scikit-learn's own forests.
-            member.fit(X, y, sample_weight=counts * weights, **checking)
+            member.fit(X, y, sample_weight=counts * (1 if self._draws_by_weight else weights), **checking)
+            if kept is not None:
+                kept.append(member)
             yield outputs_of(member, new, len(self._target.classes), **predicting)
 
     def _simplest_member(self, forest: Any, rows: np.ndarray) -> Any:
@@ -140,10 +155,13 @@ class Trees(Bagger):
         alike = np.array_equal(outputs_of(tree, self._X, classes), outputs_of(trial, self._X, classes))
         return tree if alike else forest
 
-    def _class_weights(self, rows: np.ndarray) -> Any:
-        if self._class_weight is None:
-            return 1
-        weight = "balanced" if self._class_weight == "balanced_subsample" else self._class_weight
-        if isinstance(weight, str):
-            return compute_sample_weight(weight, self._target.truth[rows])
-        return compute_sample_weight(weight, self._target.values)[rows]  # a half may lack a class that it names
+    def _weights(self, rows: np.ndarray) -> np.ndarray:
+        """Each row's own, times its class's."""
+        own, y = self._target.weights_of(rows), self._target.truth[rows]
+        if self._class_weight is None or self._per_draw:
+            return own
+        if not isinstance(self._class_weight, str):
+            # Of the whole table, as a subset may lack a class that it names.
+            return own * compute_sample_weight(self._class_weight, self._target.values)[rows]
+        weight, (present, at) = self._class_weight.removesuffix("_subsample"), np.unique(y, return_inverse=True)
+        return own * np.nan_to_num(compute_class_weight(weight, classes=present, y=y, sample_weight=own), posinf=0)[at]

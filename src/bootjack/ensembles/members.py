@@ -13,7 +13,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import validate_data
 
-from bootjack.ensembles.calibration import Half, leaf_sizes
+from bootjack.ensembles.subsets import Subset, leaf_sizes
 from bootjack.errors import InputError
 from bootjack.models.parts import FORESTS, is_plain_ensemble
 from bootjack.models.preparation import take_rows
@@ -38,6 +38,9 @@ class Members:
             return public
         alike = np.array_equal(public.predict_one(0, sample), direct.predict_one(0, direct.checked(sample)))
         return direct if alike else public
+
+    def __len__(self) -> int:
+        return len(self.forest.estimators_)
 
     @property
     def of_trees(self) -> bool:
@@ -68,17 +71,17 @@ class Members:
         part.n_estimators, part.n_jobs, part.verbose = len(part.estimators_), None, 0
         return part
 
-    def counts(self, rows: int) -> Iterator[np.ndarray]:
-        """How often each member really saw each row, whatever weights shaped the draws."""
+    def counts(self, rows: int, most: int | None = None) -> Iterator[np.ndarray]:
+        """How often each member, or each of the first few, really saw each row, whatever weights shaped the draws."""
         # The property draws every tree's rows at once; asking a few trees at a time bounds the memory.
-        count = len(self.forest.estimators_)
-        step = max(1, BLOCK_CELLS // rows) if self.of_trees else count
+        count = min(len(self), most or len(self))
+        step = min(count, max(1, BLOCK_CELLS // rows)) if self.of_trees else len(self)
         for start in range(0, count, step):
-            part = self.part(start, start + step)
+            part = self.part(start, min(start + step, count) if self.of_trees else step)
             if len(samples := getattr(part, "estimators_samples_", [])) != part.n_estimators:
                 name = type(part).__name__
                 raise InputError(f"This {name} does not say which rows each member drew, as after a warm start.")
-            for drawn in samples:
+            for drawn in samples[:count]:
                 if drawn.max() >= rows:
                     raise InputError(f"The forest was fitted on more than these {rows:,} rows; pass its training data.")
                 yield np.bincount(drawn, minlength=rows)
@@ -88,15 +91,13 @@ class Members:
         count = len(self.forest.estimators_ if wanted is None else wanted)
         result = np.zeros((count, X.shape[0], max(1, len(self.classes))))
 
-        def fill(share: int) -> None:
-            for member in range(share, count, threads):
-                if wanted is None:
-                    result[member] = self.predict_one(member, X)
-                elif len(rows := np.flatnonzero(wanted[member])):
-                    result[member, rows] = self.predict_one(first + member, take_rows(X, rows))
+        def fill(member: int) -> None:
+            if wanted is None:
+                result[member] = self.predict_one(member, X)
+            elif len(rows := np.flatnonzero(wanted[member])):
+                result[member, rows] = self.predict_one(first + member, take_rows(X, rows))
 
-        threads = self.threads if self.of_trees and X.shape[0] >= _ROWS_FOR_THREADS else 1
-        on_threads(fill, range(threads), threads)
+        each_member(fill, count, X.shape[0], self.threads if self.of_trees else 1)
         return result
 
     def predict_one(self, member: int, X: Any) -> np.ndarray:
@@ -107,20 +108,39 @@ class Members:
             return outputs_of(estimator, X, classes, check_input=False)
         return outputs_of(estimator, X[:, self.forest.estimators_features_[member]], classes)
 
-    def fit_half(self, half: Half, X: Any, y: np.ndarray, draws: int, arguments: dict[str, Any]) -> np.ndarray:
-        """The held-out predictions of the forest, scaled down to a half. Its members each drew `draws` rows."""
+    def fit_subset(self, subset: Subset, X: Any, y: np.ndarray, draws: int, arguments: dict[str, Any]) -> np.ndarray:
+        """The held-out predictions of the forest, scaled down to a subset. Its members each drew `draws` rows."""
+        if self.direct and self.of_trees and self.forest.class_weight is None and not arguments:
+            return self._fit_trees(subset, X, y, draws)
         small = clone(self.forest)
-        small.set_params(n_estimators=half.members, random_state=half.seed, oob_score=False, n_jobs=1, verbose=0)
-        small.set_params(**leaf_sizes(small.get_params(), len(half.rows), len(y)))
+        small.set_params(n_estimators=subset.members, random_state=subset.seed, oob_score=False, n_jobs=1, verbose=0)
+        small.set_params(**leaf_sizes(small.get_params(), len(subset.rows), len(y)))
         if small.max_samples is not None:
             # As a count: a fraction would be taken of the sum of the weights, whose scale may be unknown.
-            small.set_params(max_samples=max(1, round(draws * len(half.rows) / len(y))))
-        own = {name: np.asarray(v)[half.rows] if np.shape(v)[:1] == y.shape else v for name, v in arguments.items()}
-        small.fit(take_rows(X, half.rows), y[half.rows], **own)
-        values = replace(self, forest=small, threads=1).predict(take_rows(X, half.held_out))
+            small.set_params(max_samples=max(1, round(draws * len(subset.rows) / len(y))))
+        own = {name: np.asarray(v)[subset.rows] if np.shape(v)[:1] == y.shape else v for name, v in arguments.items()}
+        small.fit(take_rows(X, subset.rows), y[subset.rows], **own)
+        values = replace(self, forest=small, threads=1).predict(take_rows(X, subset.held_out))
         if is_classifier(small):
             return _with_every_class(values, np.searchsorted(self.classes, small.classes_), len(self.classes))
         return values
+
+    def _fit_trees(self, subset: Subset, X: Any, y: np.ndarray, draws: int) -> np.ndarray:
+        """Where rows are drawn evenly. A small forest would spend as long on checking itself as on its trees."""
+        like, size, generator = self.forest.estimators_[0], len(subset.rows), np.random.default_rng(subset.seed)
+        params = (own := like.get_params()) | leaf_sizes(own, size, len(y))
+        seen, new, classes = take_rows(X, subset.rows), take_rows(X, subset.held_out), self.classes
+        outcomes = np.searchsorted(classes, y[subset.rows]) if len(classes) else y[subset.rows]
+        is_plain, values = type(seen) is np.ndarray and not np.isnan(seen).any(), []
+        with sklearn.config_context(skip_parameter_validation=True):
+            for member in range(subset.members):
+                counts = np.bincount(
+                    generator.integers(size, size=max(1, round(draws * size / len(y)))), minlength=size
+                )
+                tree = type(like)(**params | {"random_state": subset.seed + member})
+                tree.fit(seen, outcomes, sample_weight=counts.astype(float), check_input=not is_plain)
+                values.append(outputs_of(tree, new, len(classes), check_input=False))
+        return np.array(values)
 
 
 def outputs_of(model: Any, X: Any, classes: int, **options: Any) -> np.ndarray:
@@ -130,6 +150,11 @@ def outputs_of(model: Any, X: Any, classes: int, **options: Any) -> np.ndarray:
     if not hasattr(model, "predict_proba"):
         return np.eye(classes)[model.predict(X, **options)]
     return _with_every_class(model.predict_proba(X, **options), model.classes_, classes)
+
+
+def each_member(step: Callable[[int], None], members: int, rows: int, threads: int) -> None:
+    threads = threads if rows >= _ROWS_FOR_THREADS else 1
+    on_threads(lambda share: list(map(step, range(share, members, threads))), range(threads), threads)
 
 
 def on_threads[T, R](step: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:

@@ -41,6 +41,14 @@ class PreparedModel(BaseEstimator):
         if classes is not None:
             self.classes_ = np.array(classes, dtype=object if isinstance(classes[0], str) else None)
 
+    @classmethod
+    def of(cls, estimator: Any, around: dict[str, Any]) -> PreparedModel:
+        return cls(estimator, around["preparation"] and Preparation(**around["preparation"]), around["classes"])
+
+    def around(self) -> dict[str, Any]:
+        """All but the estimator, as JSON holds it."""
+        return {"preparation": self.preparation and self.preparation.model_dump(mode="json"), "classes": self.classes}
+
     def fit(self, X: Any, y: Any) -> None:
         raise InputError("This model is already fitted; to train another, give its name and its parameters.")
 
@@ -97,11 +105,5 @@ def model_bytes(model: Any, suffix: str) -> bytes:
     booster = wrapper.get_booster().copy()
     booster.set_attr(scikit_learn=json.dumps({"_estimator_type": get_tags(wrapper).estimator_type}))
     if isinstance(model, PreparedModel):
-        preparation = model.preparation and model.preparation.model_dump(mode="json")
-        booster.set_attr(**{ATTRIBUTE: json.dumps({"preparation": preparation, "classes": model.classes})})
+        booster.set_attr(**{ATTRIBUTE: json.dumps(model.around())})
     return bytes(booster.save_raw(suffix.lower()[1:]))
-
-
-def with_preparation(booster: Any, attribute: str) -> PreparedModel:
-    kept = json.loads(attribute)
-    return PreparedModel(booster, kept["preparation"] and Preparation(**kept["preparation"]), kept["classes"])

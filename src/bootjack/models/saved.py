@@ -17,7 +17,7 @@ from bootjack.errors import InputError, one_line, safe_cause
 from bootjack.models.named import NAMED
 from bootjack.models.objectives import kind_of_objective
 from bootjack.models.parts import is_xgboost, library_of
-from bootjack.models.prepared import ATTRIBUTE, PICKLES, XGBOOST_FILES, with_preparation
+from bootjack.models.prepared import ATTRIBUTE, PICKLES, XGBOOST_FILES, PreparedModel
 from bootjack.studies.importing import import_object, is_import_path, look_in
 from bootjack.studies.locations import is_remote
 
@@ -66,7 +66,8 @@ def _from_file(source: str) -> tuple[Any, str]:
         raise InputError(f"score takes a model that is already fitted; to train {path.name}, use evaluate.")
     if path.suffix.lower() not in XGBOOST_FILES + PICKLES:
         raise InputError(
-            f"A saved model is a .json, .ubj, .joblib or .pkl file, or package.module:name, not {path.name}."
+            f"A saved model is a .json, .ubj, .joblib or .pkl file, an ensemble's folder, or package.module:name, "
+            f"not {path.name}."
         )
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
@@ -78,7 +79,7 @@ def _from_file(source: str) -> tuple[Any, str]:
             booster = xgboost.Booster(model_file=bytearray(content))
             model = Booster(booster, stops_at_best=booster.attr("scikit_learn") is not None)
             if (kept := booster.attr(ATTRIBUTE)) is not None:
-                model = with_preparation(model, kept)
+                model = PreparedModel.of(model, json.loads(kept))
     except InputError:
         raise
     except Exception as error:

@@ -2,6 +2,7 @@
 
 import math
 
+from bootjack.errors import InputError
 from bootjack.notes import Note
 from bootjack.pipeline.draw import draw_resamples
 from bootjack.pipeline.fit import survey, trial_fit
@@ -11,6 +12,8 @@ from bootjack.store.store import Store
 
 
 def dry_runs(job: Job) -> list[DryRun]:
+    if not job.runs:
+        raise InputError("This fits nothing, so a dry run has nothing to plan.")
     return [
         _dry_run(draw_resamples(job, model, Store(None))) if run.summary.resamples else _plan(run, 0, 0, 0.0, [])
         for model, run in job.runs.items()

@@ -20,7 +20,10 @@ from bootjack.studies.yaml_text import from_yaml
 
 def load_study(study: BaseStudy, store: Store, *, write: bool = True) -> Job:
     """Its paths are anchored. With `write` off, the store is only read."""
-    return command_named(study.command).load(read_source(study), store, store if write else Store(None))
+    command = command_named(study.command)
+    if study.data is None:
+        return command.load_fitted(study, store)
+    return command.load(read_source(study), store, store if write else Store(None))
 
 
 def load_rerun(store: Store, run: str, **overrides: Any) -> Job:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_ROWS, _MODEL, _HALVES, _CALIBRATION, _HOLDOUT, _APPARENT, _HALF_MODEL = range(1, 8)
+_ROWS, _MODEL, _HALVES, _CALIBRATION, _HOLDOUT, _APPARENT, _HALF_MODEL, _FOLDS, _FOLD_MODEL, _SHAPES = range(1, 11)
 
 
 def row_generator(seed: int, k: int) -> np.random.Generator:
@@ -15,6 +15,18 @@ def halves_generator(seed: int, pair: int) -> np.random.Generator:
 
 def holdout_generator(seed: int) -> np.random.Generator:
     return _generator(seed, _HOLDOUT)
+
+
+def folds_generator(seed: int) -> np.random.Generator:
+    return _generator(seed, _FOLDS)
+
+
+def shapes_generator(seed: int, pair: int) -> np.random.Generator:
+    return _generator(seed, _SHAPES, pair)
+
+
+def fold_seed(seed: int, fold: int, block: int) -> int:
+    return _integer(seed, _FOLD_MODEL, fold, block)
 
 
 def model_seed(seed: int, k: int) -> int:

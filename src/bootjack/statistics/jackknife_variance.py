@@ -25,7 +25,7 @@ class VarianceForm:
 
     def __init__(self, inbag: np.ndarray, method: str, replace: bool) -> None:
         members, self.units = inbag.shape
-        self._inbag = inbag
+        self.inbag, self.replace = inbag, replace
         drawn = inbag.sum(dtype=float) / members
         ij_share, j_share = NAMED_METHODS[method]
         if not replace and drawn >= self.units:
@@ -37,10 +37,13 @@ class VarianceForm:
         # What Monte Carlo noise adds to the variance, in units of mean(c^2).
         self.excess = float(self._ij_weight * ij_excess + j_share * j_excess) / members
         self.corrected = method.endswith("-u")
+        self._gram: np.ndarray | None = None
         self._gram = self.gram() if members <= self.units else None
 
     def gram(self) -> np.ndarray:
-        gram = np.zeros((len(self._inbag),) * 2)
+        if self._gram is not None:
+            return self._gram
+        gram = np.zeros((len(self.inbag),) * 2)
         for factor in self._factors():
             gram += factor @ factor.T
         return gram
@@ -67,12 +70,12 @@ class VarianceForm:
         allowed = ratio * (math.sqrt(1 + WANTED_NOISE**2 * self.units / 2) - 1)
         if not self.corrected:
             allowed = min(allowed, WANTED_NOISE * ratio)
-        return math.ceil(len(self._inbag) * self.excess / allowed)
+        return math.ceil(len(self.inbag) * self.excess / allowed)
 
     def _blocks(self) -> Iterator[np.ndarray]:
-        width = max(1, BLOCK_CELLS // len(self._inbag))
+        width = max(1, BLOCK_CELLS // len(self.inbag))
         for start in range(0, self.units, width):
-            yield self._inbag[:, start : start + width].astype(float)
+            yield self.inbag[:, start : start + width].astype(float)
 
     def _factors(self) -> Iterator[np.ndarray]:
         """Blocks of columns of A, where G = AA'."""

@@ -155,6 +155,11 @@ class BaseStudy(BaseModel):
         """Role -> column, for the columns that describe rows but are not features."""
         return {} if self.group is None else {"group": self.group}
 
+    @property
+    def origin(self) -> str:
+        """What a list of runs knows it by."""
+        return str(self.data or next(iter(self.sources()), ""))
+
     def sources(self) -> list[str]:
         """The files, addresses and loaders that it reads."""
         return [source for key in self.source_keys if isinstance(source := getattr(self, key), str)]

@@ -1,6 +1,8 @@
 """The rows to predict: matched to the training table by column name, and typed like it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Set
+from typing import Any
 
 import pandas as pd
 from pandas.api import types
@@ -14,23 +16,30 @@ from bootjack.tables.names import alike_names
 from bootjack.tables.schema import column_kind
 
 
-def unseen_category_notes(new: pd.DataFrame, pinned: TableFormat) -> list[Note]:
-    notes = []
-    for name in new:
+class UnseenCategories:
+    """Counts the values that were never trained on, as the new rows go by."""
+
+    def __init__(self, pinned: TableFormat) -> None:
         # Where categories are many, new ones are to be expected.
-        if 0 < len(labels := pinned.columns[name].labels) <= 100:
-            values = new[name].dropna()
-            if len(unseen := values[~values.isin(labels)]):
-                rows = counted(len(unseen), "new row")
-                message = f"{name!r} has a value never trained on in {rows} ({listing(unseen.unique(), 3)})."
-                notes.append(Note(code="unseen-category", message=message))
-    return notes
+        self._known = {name: form.labels for name, form in pinned.columns.items() if 0 < len(form.labels) <= 100}
+        self._found: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def add(self, features: pd.DataFrame) -> UnseenCategories:
+        for name in filter(self._known.__contains__, features):
+            values = features[name].dropna()
+            self._found[name].update(values[~values.isin(self._known[name])])
+        return self
+
+    def notes(self) -> list[Note]:
+        found = [(name, counted(own.total(), "new row"), listing(own, 3)) for name, own in self._found.items() if own]
+        messages = (f"{name!r} has a value never trained on in {rows} ({some})." for name, rows, some in found)
+        return [Note(code="unseen-category", message=message) for message in messages]
 
 
-def matched(new: pd.DataFrame, pinned: TableFormat, target: str) -> pd.DataFrame:
-    """The features of the new rows, and their target if they have one, typed as in training."""
+def matched(new: pd.DataFrame, pinned: TableFormat, optional: Set[str | None]) -> pd.DataFrame:
+    """The features of the new rows, and those `optional` columns that they have, typed as in training."""
     found = alike_names(pinned.columns, list(new.columns))
-    if missing := [name for name in pinned.columns if name not in found and name != target]:
+    if missing := [name for name in pinned.columns if name not in found and name not in optional]:
         raise InputError(
             f"The new table lacks the column {listing(map(repr, missing))}; add it, or name it in {option('drop')}."
         )
@@ -77,10 +86,19 @@ def _as_labels(column: pd.Series, labels: tuple[str, ...]) -> pd.Series:
     return column.map({cell: label_of(cell) for cell in column.dropna().unique()}).astype("str")
 
 
-def with_shared_categories(X: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+def categories_of(X: pd.DataFrame) -> dict[str, tuple[list[Any], bool]]:
+    kinds = {name: dtype for name, dtype in X.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)}
+    return {name: (dtype.categories.tolist(), bool(dtype.ordered)) for name, dtype in kinds.items()}
+
+
+def with_categories(features: pd.DataFrame, categories: Mapping[str, tuple[list[Any], bool]]) -> pd.DataFrame:
     """A category column stays one. A value that the training rows lack counts as missing."""
-    features = new[list(X.columns)]
-    for name, dtype in X.dtypes.items():
-        if isinstance(dtype, pd.CategoricalDtype):
-            features[name] = new[name].where(new[name].isin(dtype.categories)).astype(dtype)
+    features = features.copy(deep=False)
+    for name, (labels, ordered) in categories.items():
+        features[name] = features[name].where(features[name].isin(labels)).astype(pd.CategoricalDtype(labels, ordered))
     return features
+
+
+def of_new_rows(notes: list[Note]) -> list[Note]:
+    """Notes on how a file was read, as told apart from the training table's."""
+    return [note.model_copy(update={"message": f"New rows: {note.message}"}) for note in notes]

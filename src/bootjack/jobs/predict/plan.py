@@ -1,12 +1,15 @@
 """Planning a prediction: the training table as for an evaluation, and the new rows beside it."""
 
 from copy import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bootjack.ensembles.calibration import check_enough_groups
+from bootjack.ensembles.description import Description
+from bootjack.ensembles.packing import has_own_format, packed
+from bootjack.ensembles.subsets import check_enough_groups
 from bootjack.errors import InputError
 from bootjack.jobs.predict.blocks import BlockFitter
 from bootjack.jobs.predict.run import PredictionRun
@@ -20,6 +23,7 @@ from bootjack.models.identity import NEW_ROWS
 from bootjack.models.parts import is_forest
 from bootjack.models.resolve import takes_plain_numbers
 from bootjack.pipeline.inputs import Inputs, Source
+from bootjack.pipeline.job import Job
 from bootjack.pipeline.load import held_manifest, stored_inputs, stored_table
 from bootjack.pipeline.plan import new_manifest, resamples_path, resume
 from bootjack.resampling.seeds import holdout_generator
@@ -27,41 +31,58 @@ from bootjack.store.snapshots import keep_snapshot
 from bootjack.store.store import Store
 from bootjack.tables import new_rows
 from bootjack.tables.checks.features import refuse_huge_numbers
+from bootjack.tables.checks.row_roles import checked_weights
 from bootjack.tables.dataset import fingerprint
+from bootjack.tables.formats import TableFormat
+from bootjack.tables.new_rows import of_new_rows
 from bootjack.tables.reading.sources import read_table
+lazy from bootjack.ensembles.folder import check_folder
+lazy from bootjack.jobs.predict.loaded import load_fitted
 
 _DEFAULT_TREES, _DEFAULT_MODELS = 500, 100
 
 
 def load(source: Source, store: Store, keeper: Store) -> PredictionRun:
     study, table, whole = source.study, source.table, source.inputs()
-    if study.new is None:
+    new = table[:0]
+    if study.holdout is not None:
         table, new = _hold_out(table, study, whole.dataset.groups)
     features, notes = whole.dataset.features, []
     training = replace(source, study=whole.study, table=table, features=features, lines=None).kept_in(keeper)
-    inputs, pinned = training.inputs(), source.written.pinned(training.table[[*features, study.target]])
+    pinned = source.written.pinned(training.table.filter([*features, study.target, study.weight]))
+    inputs = training.inputs()
     if study.new is not None:
         new, of_file, *_ = read_table(study.new, study, pinned)
-        new, notes = new.reset_index(drop=True), [replace(n, message=f"New rows: {n.message}") for n in of_file]
-    new = new_rows.matched(new, pinned, study.target)
+        new, notes = new.reset_index(drop=True), of_new_rows(of_file)
+    new = new_rows.matched(new, pinned, {study.target, study.weight})
     refuse_huge_numbers(new if takes_plain_numbers(inputs.model) else new.filter([study.target]))
-    notes += new_rows.unseen_category_notes(new[features], pinned)
+    if study.weight in new and study.target in new and (labelled := new[study.target].notna()).any():
+        checked_weights(new[study.weight][labelled], int(labelled.sum()))
+    notes += new_rows.UnseenCategories(pinned).add(new[features]).notes()
     notes = [*source.notes, *notes, *whole.notes[len(source.notes) :]]
-    return _plan(replace(inputs, notes=notes), store, *keep_snapshot(keeper, new))
+    return _plan(replace(inputs, notes=notes), store, pinned, *keep_snapshot(keeper, new))
 
 
-def reopen(store: Store, run: str, overrides: dict[str, Any]) -> PredictionRun:
+def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Job:
     earlier = held_manifest(store, run)
+    if earlier.study.load is not None:  # nothing of it is stored but its answer
+        return load_fitted(earlier.study, store).with_summary(parent=run)
     inputs = stored_inputs(store, earlier, overrides)
     new = stored_table(store, earlier.new_snapshot, inputs.study)
-    return resume(_plan(inputs, store, earlier.new_snapshot, new), earlier)
+    pinned = earlier.written or TableFormat().pinned(inputs.dataset.X)
+    return resume(_plan(inputs, store, pinned, earlier.new_snapshot, new), earlier)
 
 
-def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) -> PredictionRun:
+def _plan(inputs: Inputs, store: Store, pinned: TableFormat, new_snapshot: str, new: pd.DataFrame) -> PredictionRun:
     study, dataset, target = inputs.study, inputs.dataset, inputs.dataset.target
     if inputs.model.fit_params:
         raise InputError(f"predict cannot hand {next(iter(inputs.model.fit_params))} to the fits of its members.")
-    features = new_rows.with_shared_categories(dataset.X, new)
+    if study.save is not None:
+        check_folder(Path(study.save))
+        if not has_own_format(inputs.model.estimator):
+            packed(inputs.model.estimator)  # to refuse it before any fit
+    categories = new_rows.categories_of(dataset.X)
+    features = new_rows.with_categories(new[dataset.features], categories)
     fitter = BlockFitter(inputs.model, dataset.X, target, features, dataset.groups)
     wanted = inputs.metrics or {name: METRICS[name] for name in target.losses}
     metrics = checked_metrics(wanted, target, target.outputs({"predict_proba"}))
@@ -83,7 +104,22 @@ def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) ->
         out=study.out,
     )
     path = resamples_path(draws, study.seed, dataset.rows, fitter.bagger.chances(np.arange(dataset.rows)))
-    manifest = replace(manifest, new_snapshot=new_snapshot, resamples=path)
+    manifest = replace(manifest, new_snapshot=new_snapshot, resamples=path, written=pinned if study.save else None)
+    description = Description(
+        **manifest.summary.model_dump(
+            include={"model", "method", "seed", "task", "target", "classes", "rows", "groups"}
+        ),
+        estimator=manifest.estimator,
+        members=draws.count,
+        of_trees=fitter.of_trees,
+        positive=target.positive,
+        is_grouped=study.group is not None,
+        weight=study.weight,
+        width=len(dataset.features),
+        features=dataset.features,
+        written=pinned,
+        categories=categories,
+    )
     return PredictionRun(
         store=store,
         manifest=manifest,
@@ -92,6 +128,7 @@ def _plan(inputs: Inputs, store: Store, new_snapshot: str, new: pd.DataFrame) ->
         fitter=fitter,
         identity=identity,
         new=new,
+        description=description,
     )
 
 

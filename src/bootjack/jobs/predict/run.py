@@ -1,26 +1,29 @@
 """A prediction run in progress, and its blocks as the units of work."""
 
 from collections.abc import Iterator
+from copy import replace
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from bootjack.digest import digest
-from bootjack.ensembles.calibration import Pair, draw_pairs
-from bootjack.ensembles.outcome_intervals import MAX_RESIDUALS
-from bootjack.ensembles.variances import POOLED_ROWS, sample_rows
+from bootjack.ensembles.description import Description
+from bootjack.ensembles.subsets import Subset, draw_folds, draw_pairs
+from bootjack.ensembles.votes import calibration_rows, seldom_out
 from bootjack.jobs.predict.blocks import Block, BlockFitter, MemberPredictions
-from bootjack.jobs.predict.ensemble import CALIBRATION, Ensemble
+from bootjack.jobs.predict.finished import FOLDS, HALVES, FinishedBlocks
 from bootjack.jobs.predict.stored import StoredBlocks
 from bootjack.jobs.predict.summary import PredictionManifest
-from bootjack.jobs.predict.table import write_predictions
+from bootjack.jobs.predict.table import Describer, Part, write_predictions
 from bootjack.pipeline.job import Run, Scored, Work
 from bootjack.resampling.resample import Resample
 from bootjack.resampling.seeds import model_seed
 from bootjack.store.fits import fit_name
 from bootjack.store.ledger import Entry
 from bootjack.store.resamples import StoredResamples
+lazy from bootjack.ensembles.folder import write_folder
 
 _TREES_PER_BLOCK, _CELLS_PER_BLOCK = 25, 1 << 23
 
@@ -29,11 +32,17 @@ _TREES_PER_BLOCK, _CELLS_PER_BLOCK = 25, 1 << 23
 class PredictionRun(Run):
     manifest: PredictionManifest
     fitter: BlockFitter
-    new: pd.DataFrame  # the features of the rows to predict, and their target if they have one
+    new: pd.DataFrame  # the features of the rows to predict, and their target and weight if they have them
+    description: Description
 
     @property
     def blocks(self) -> StoredBlocks:
         return StoredBlocks(self.store, self.manifest.fits, self.fitter.outputs)
+
+    @property
+    def calibration_rows(self) -> np.ndarray:
+        target = self.dataset.target
+        return calibration_rows(target.strata, len(target.classes), target.weights)
 
     def draw(self) -> Iterator[Resample]:
         counts = self.fitter.bagger.draw(np.arange(self.dataset.rows), self.summary.resamples, self.summary.seed)
@@ -43,23 +52,42 @@ class PredictionRun(Run):
         return _BlockWork(self, resamples)
 
     def score(self) -> Scored:
-        ensemble = Ensemble(self, self.blocks)
-        found, notes = write_predictions(self, self.manifest, ensemble, self.new) if ensemble.size > 1 else ({}, [])
-        return Scored(self.with_summary(**{"metrics": {}} | found), list(ensemble.remarks()), notes)
+        finished, summary, folder = FinishedBlocks(self, self.blocks), self.summary, self.manifest.study.save
+        if finished.size < 2:
+            return Scored(self.with_summary(metrics={}), list(finished.remarks()), [])
+        basis, calibrated = finished.variance_basis(summary.method), finished.calibrated(self.calibration_rows)
+        # A partial ensemble must not take the place of a complete one.
+        if saved := folder if summary.status == "complete" else None:
+            preparation = self.fitter.bagger.preparation
+            write_folder(Path(saved), self.description, finished.members(), preparation, basis, calibrated.outcomes)
+        describer = Describer(replace(self.description, members=finished.size), basis, calibrated.outcomes, calibrated)
+        found, notes = write_predictions(self, self.manifest, self.metrics, describer, self._parts(finished))
+        return Scored(self.with_summary(**{"metrics": {}, "saved": saved} | found), list(finished.remarks()), notes)
+
+    def _parts(self, finished: FinishedBlocks) -> Iterator[Part]:
+        features, done = self.description.features_of(self.new), 0
+        for members in finished.new_rows():
+            rows = slice(done, done := done + members.shape[1])
+            yield Part(self.new.iloc[rows], features.iloc[rows], members)
 
 
 class _BlockWork(Work):
-    """The ensemble's own members come first, in order, and then the pairs that calibrate `auto`."""
+    """The ensemble's own members come first, in order, and then the small ensembles that calibrate it."""
 
     def __init__(self, run: PredictionRun, resamples: StoredResamples) -> None:
         super().__init__(run, resamples)
         dataset, fitter, summary, self._blocks = run.dataset, run.fitter, run.manifest.summary, run.blocks
-        self._training_rows = sample_rows(dataset.rows, MAX_RESIDUALS if summary.has_outcome_intervals else POOLED_ROWS)
-        cells = max(dataset.rows, (len(self._training_rows) + len(run.new)) * fitter.outputs)
+        rows, members, strata = run.calibration_rows, len(resamples), dataset.target.strata
+        self._training_rows, self._to_keep = rows, run.manifest.study.save is not None
+        cells = max(dataset.rows, (len(rows) + len(run.new)) * fitter.outputs)
         size = int(np.clip(_CELLS_PER_BLOCK // cells, 1, _TREES_PER_BLOCK)) if fitter.of_trees else 1
-        self._members = [range(start, min(start + size, len(resamples))) for start in range(0, len(resamples), size)]
-        calibrates = summary.method == "auto"
-        self._pairs = draw_pairs(summary.seed, dataset.rows, dataset.groups, fitter.of_trees) if calibrates else []
+        self._members = [range(start, min(start + size, members)) for start in range(0, members, size)]
+        pairs = draw_pairs(summary.seed, dataset.rows, dataset.groups, fitter.of_trees) * (summary.method == "auto")
+        self._subsets = [(HALVES, k, pair) for k, pair in enumerate(pairs)]
+        if (chances := fitter.bagger.chances(np.arange(dataset.rows))) is not None:
+            wanted = seldom_out(rows, members * (1 - chances[rows]) ** dataset.rows, members, strata)
+            folds = draw_folds(summary.seed, strata, dataset.groups, wanted, members, size)
+            self._subsets += [(FOLDS, k, (fold,)) for k, fold in enumerate(folds)]
 
     def entries(self) -> list[Entry]:
         entries = []
@@ -67,22 +95,25 @@ class _BlockWork(Work):
             seeds = self._seeds(members)
             fingerprint = digest([self.resamples.fingerprints[b] for b in members], seeds, self._training_rows)
             entries.append(Entry(k, seeds[0], fit_name(members[0], fingerprint, seeds[0]), "waiting", len(members)))
-        for k, (first, second) in enumerate(self._pairs):
-            name = f"{CALIBRATION}-{fit_name(k, digest(*first, *second, self.run.dataset.groups), first.seed)}"
-            entries.append(Entry(len(entries), first.seed, name, "waiting", 2 * first.members))
+        for kind, k, subsets in self._subsets:
+            fingerprint = digest(*(field for subset in subsets for field in subset), self.run.dataset.groups)
+            seed, fits = subsets[0].seed, sum(subset.members for subset in subsets)
+            entries.append(Entry(len(entries), seed, f"{kind}-{fit_name(k, fingerprint, seed)}", "waiting", fits))
         return entries
 
-    def item(self, k: int) -> Block | Pair:
+    def item(self, k: int) -> Block | tuple[Subset, ...]:
         if k >= len(self._members):
-            return self._pairs[k - len(self._members)]
+            return self._subsets[k - len(self._members)][-1]
         members = self._members[k]
-        return Block([self.resamples[b] for b in members], self._seeds(members), self._training_rows)
+        return Block([self.resamples[b] for b in members], self._seeds(members), self._training_rows, self._to_keep)
 
     def write(self, entry: Entry, value: MemberPredictions) -> None:
         self._blocks.write(entry.file, value)
 
     def check(self, entry: Entry) -> None:
         self._blocks.check(entry.file)
+        if self._to_keep and entry.resample < len(self._members):
+            self._blocks.members(entry.file)
 
     def _seeds(self, members: range) -> list[int]:
         return [model_seed(self.run.summary.seed, b) for b in members]

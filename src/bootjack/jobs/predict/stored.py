@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from bootjack.ensembles.packing import Packed
 from bootjack.jobs.predict.blocks import MemberPredictions
 from bootjack.store.store import Store
 
-_ROWS_PER_GROUP = 4096
+_ROWS_PER_GROUP, _BYTES_PER_CELL = 4096, 1 << 24
 
 
 class StoredBlocks:
@@ -19,6 +20,12 @@ class StoredBlocks:
         self._store, self._folder, self._outputs = store, folder, outputs
 
     def write(self, name: str, block: MemberPredictions) -> None:
+        if (kept := block.kept) is not None:
+            pieces = [kept.content[at : at + _BYTES_PER_CELL] for at in range(0, len(kept.content), _BYTES_PER_CELL)]
+            table = pa.table({"content": pa.array(pieces, pa.large_binary())}, metadata={"suffix": kept.suffix})
+            self._store.write_table(
+                f"{self._folder}/members-{name}", table, write_batch_size=1, use_dictionary=False, compression="none"
+            )
         members, rows, outputs = block.values.shape
         training = len(block.training_rows)
         columns = {
@@ -38,6 +45,11 @@ class StoredBlocks:
                 raise ValueError("the file is not the block that its name promises")
             for group in range(reader.num_row_groups):
                 reader.read_row_group(group, use_threads=False)
+
+    def members(self, name: str) -> Packed:
+        """Only a run that saves its ensemble keeps them."""
+        table = self._store.read_table(f"{self._folder}/members-{name}")
+        return Packed(table.schema.metadata[b"suffix"].decode(), b"".join(table["content"].to_pylist()))
 
     def training_rows(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The rows, and the members' predictions of them."""

@@ -9,8 +9,11 @@ from bootjack.errors import counted
 from bootjack.jobs.predict.study import PredictionStudy
 from bootjack.reports.account import ROUTES
 from bootjack.store.records import RunManifest, Summary
+from bootjack.tables.formats import TableFormat
 from bootjack.targets.target import TARGETS
 from bootjack.wording import Block, estimate_text, interval_text, number, paragraphs, printable, rounded_up, table
+
+TABLE = "predictions.parquet"  # in the run's folder
 
 
 class VarianceSummary(BaseModel, frozen=True):
@@ -20,6 +23,13 @@ class VarianceSummary(BaseModel, frozen=True):
     noise: float | None = None  # the error of a typical row's variance, as a share of it
     trees_needed: int | None = None
     negative: int = 0
+
+
+class Band(BaseModel, frozen=True):
+    of: str  # a fifth of the rows by their interval's width, or a class
+    rows: int
+    coverage: float
+    size: float | None  # the mean width, or the mean number of plausible classes
 
 
 class PredictionSummary(Summary, frozen=True):
@@ -35,6 +45,10 @@ class PredictionSummary(Summary, frozen=True):
     table: str | None = None  # the predictions in the store
     variance: VarianceSummary = VarianceSummary()
     outcome_coverage: float | None = None
+    coverage: list[Band] = []
+    coverage_of: Literal["new rows", "training rows"] | None = None
+    saved: str | None = None
+    loaded: str | None = None
 
     @property
     def ensemble(self) -> str:
@@ -45,28 +59,32 @@ class PredictionSummary(Summary, frozen=True):
         return self.classes is None
 
     def scheme(self) -> str:
-        return f"{self.ensemble}; {counted(self.new_rows, 'new row')}"
+        return self.ensemble + f"; {counted(self.new_rows, 'new row')}" * bool(self.new_rows)
 
     def answer(self) -> str:
+        if not self.new_rows:
+            return f"{self.model} was fitted to predict {self.target}" + ", and saved for new rows." * bool(self.saved)
         error = f"{number(self.variance.median_se)} in the fitted {TARGETS[self.task].fitted_value}"
         rows = counted(self.new_rows, "new row")
         return f"{self.model} predicted {self.target} for {rows}, with a typical standard error of {error}."
 
     def fits_beyond(self) -> str:
         extra = self.fits.planned - self.resamples
-        return f" ({self.resamples:,} {self.members}, and {extra:,} to calibrate their variance)" if extra > 0 else ""
+        return f" ({self.resamples:,} {self.members}, and {extra:,} to calibrate them)" if extra > 0 else ""
 
     def sources(self) -> dict[str, str | None]:
-        return super().sources() | {"New rows": self.new}
+        return super().sources() | {"Ensemble": self.loaded, "New rows": self.new}
 
     def files(self) -> dict[str, str | None]:
-        return {"Predictions": self.table and (self.out or self.table)} | super().files()
+        return {"Predictions": self.table and (self.out or self.table), "Saved ensemble": self.saved} | super().files()
 
     def figures(self) -> dict[str, str]:
         figures = {name: estimate_text(metric) for name, metric in self.metrics.items()}
+        figures |= {"mean variance": number(self.variance.mean), "median se": number(self.variance.median_se)}
         if self.outcome_coverage is not None:
-            figures["outcomes in their interval"] = f"{self.outcome_coverage:.1%}"
-        return figures | {"mean variance": number(self.variance.mean), "median se": number(self.variance.median_se)}
+            covered = "outcomes in their interval" if self.has_outcome_intervals else "true class plausible"
+            figures[covered] = f"{self.outcome_coverage:.1%}"
+        return figures
 
     def blocks(self) -> list[Block]:
         if self.table is None:
@@ -77,6 +95,8 @@ class PredictionSummary(Summary, frozen=True):
         lines = [f"lower and upper ({level}) are for the fitted {subject}: how it would vary over fresh training sets."]
         if self.has_outcome_intervals:
             lines.append(f"outcome_lower and outcome_upper ({level}) are for the outcome itself.")
+        elif self.coverage_of is not None:
+            lines.append(f"plausible_classes ({level}) holds the true class, whichever that is.")
         if self.variance.noise is not None:
             lines.append(f"Each variance ({self.method}) is itself uncertain by about {self.variance.noise:.0%}.")
         if (needed := self.variance.trees_needed or 0) > self.resamples:
@@ -87,6 +107,7 @@ class PredictionSummary(Summary, frozen=True):
 class PredictionManifest(RunManifest, frozen=True):
     study: PredictionStudy
     summary: PredictionSummary
+    written: TableFormat | None = None  # of the training table, for an ensemble that is to be saved
 
 
 def plain_sweep(name: str, summaries: Sequence[PredictionSummary]) -> str:
@@ -103,6 +124,7 @@ def plain_sweep(name: str, summaries: Sequence[PredictionSummary]) -> str:
             notes.append(f"Note{of_some}: {note.message}")
         notes += [f"Failed ({value}): {group.message}" for group in summary.errors[:1]]
         written += [printable(f"Predictions: {summary.out}")] if summary.out and summary.table else []
+        written += [printable(f"Saved ensemble: {summary.saved}")] if summary.saved else []
     ending = f"The runs were made {ROUTES[str(summaries[0].route)]}; `bootjack show RUN` gives the details of each."
     blocks = [paragraphs(summaries[0].setup_lines()), table(rows), paragraphs(list(dict.fromkeys(notes)), hang="  ")]
     return "\n\n".join(block for block in [*blocks, "\n".join(written), ending] if block)

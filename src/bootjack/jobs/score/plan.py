@@ -19,7 +19,7 @@ from bootjack.jobs.evaluate.importance import planned_shuffles, shuffled_file
 from bootjack.jobs.evaluate.run import EvaluationRun
 from bootjack.jobs.evaluate.study import EvaluationStudy, RowStudy
 from bootjack.jobs.evaluate.subgroups import subgroup_rows, subgroups
-from bootjack.jobs.score.predictors import Fitted, Given, NoSkill, Predictor
+from bootjack.jobs.score.predictors import Fitted, Given, NoSkill, Predictor, load_model
 from bootjack.jobs.score.study import ScoreStudy
 from bootjack.jobs.score.summary import ScoreManifest, ScoresManifest
 from bootjack.methods.fixed import Fixed
@@ -27,7 +27,6 @@ from bootjack.metrics.choice import Wanted, find_metrics, implied_kind
 from bootjack.metrics.metric import Metric
 from bootjack.models.identity import DATA, Identity
 from bootjack.models.preparation import take_rows
-from bootjack.models.saved import load_saved
 from bootjack.models.shuffling import shuffled_predictions
 from bootjack.notes import Note
 from bootjack.pipeline.aggregate import aggregate
@@ -136,7 +135,7 @@ def _predictors(study: ScoreStudy, table: pd.DataFrame) -> dict[str, Predictor]:
         label = next(iter(columns)) if len(columns) == 1 else name
         given[label], used = Given(table[list(columns)].rename(columns=columns)), used | columns.keys()
     spare = [name for name in table if name not in used]
-    saved = {label: load_saved(source, study.python_path) for label, source in study.saved().items()}
+    saved = {label: load_model(source, study.python_path) for label, source in study.saved().items()}
     return {**{label: Fitted(own, table, spare) for label, own in saved.items()}, **given}
 
 

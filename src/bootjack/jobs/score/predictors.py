@@ -4,24 +4,37 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from bootjack.ensembles.ensemble import Ensemble
 from bootjack.errors import InputError, counted, listing, one_line, safe_cause
 from bootjack.models.expectations import by_name, by_position, with_known_categories
 from bootjack.models.identity import MODEL_FILE, PREDICTIONS, library_versions
 from bootjack.models.outputs import fitted_methods, held_out_predictions
 from bootjack.models.prepared import PreparedModel
 from bootjack.models.resolve import Model
-from bootjack.models.saved import Booster, Saved
+from bootjack.models.saved import Booster, Saved, load_saved
 from bootjack.notes import Note
 from bootjack.tables.dataset import fingerprint
+from bootjack.tables.formats import TableFormat
+from bootjack.tables.new_rows import UnseenCategories
 from bootjack.targets.matching import class_positions, positions_in
 from bootjack.targets.predictions import Predictions
 from bootjack.targets.target import Target
+lazy from bootjack.ensembles.folder import ensemble_of, read_record
+
+
+def load_model(source: Any, folders: list[str]) -> Saved:
+    """A folder is a saved ensemble."""
+    if isinstance(source, str | Path) and (path := Path(source).expanduser()).is_dir():
+        record = read_record(path)
+        return Saved(ensemble_of(path, record, -1), record.checksum)
+    return load_saved(source, folders)
 
 
 class Predicted(NamedTuple):
@@ -72,6 +85,8 @@ class Fitted(Predictor):
         self.classes = np.sort(model.classes_).tolist() if hasattr(model, "classes_") else None
         inner = model.estimator if isinstance(model, PreparedModel) else model
         self.description = "XGBoost" if isinstance(inner, Booster) else type(inner).__name__
+        if isinstance(model, Ensemble):
+            self.description = f"an ensemble of {model.description.members:,} of {model.description.estimator}"
 
     def identity(self) -> dict[str, str]:
         return library_versions("scikit-learn", "xgboost") | {MODEL_FILE: self.saved.digest}
@@ -98,6 +113,10 @@ class Fitted(Predictor):
         if not isinstance(X, pd.DataFrame):
             return X, [f"x{at}" for at in range(X.shape[1] if X.ndim > 1 else 1)], []
         named = by_name(model, X, label)
+        if named is not None and self.spare is not None and isinstance(model, Ensemble):
+            own = model.description
+            notes = UnseenCategories(own.written or TableFormat()).add(matched := own.matched(named)).notes()
+            return own.features_of(matched), list(named.columns), notes
         if named is None and self.spare is not None:
             given, notes = by_position(model, X[self.spare], label)
             return given, self.spare, notes

@@ -24,8 +24,8 @@ class ScoreStudy(GatedStudy, RowStudy):
 
     model: list[str] = Field(
         default_factory=list,
-        description="[LABEL=]SAVED: XGBoost's .json or .ubj, package.module:name, or a .joblib or .pkl file. "
-        "Loading those last two runs their code.",
+        description="[LABEL=]SAVED: a saved ensemble's folder, XGBoost's .json or .ubj, package.module:name, or a "
+        ".joblib or .pkl file. Loading those last two runs their code.",
     )
     prediction: list[str] = Field(
         default_factory=list, description="A column of numbers, of labels, or of the positive class's probabilities."

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from pathlib import Path
 
 import chardet
@@ -28,9 +28,9 @@ _SAMPLE_LINES, _SAMPLE_BYTES, _SNIFFED_WIDTH = 200, 100_000, 10_000
 _KEPT_BYTES = 250_000_000
 
 
-def delimited_cells(path: Path, skip: int, expected: Set[str]) -> Cells:
-    """`expected` are column names, plainly spelt."""
-    if "\r" in (text := _text(path)):
+def delimited_cells(path: Path, skip: int, expected: Set[str], piece: bytes | None = None) -> Cells:
+    """`expected` are column names, plainly spelt. `piece` is read in place of the whole file."""
+    if "\r" in (text := _text(path, piece)):
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if skip:
         text = "".join(text.split("\n", skip)[skip:])
@@ -103,9 +103,9 @@ def _lines(content: bytes, table: pa.Table, skipped: dict[int, str]) -> np.ndarr
     return filled.take(spans.cumsum() - spans, mode="clip")[is_read]
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, piece: bytes | None) -> str:
     try:
-        content = _content(path, _KEPT_BYTES) or _content(path, MAX_TEXT_BYTES)
+        content = piece or _content(path, _KEPT_BYTES) or _content(path, MAX_TEXT_BYTES)
         examined = _SAMPLE_BYTES if content.isascii() else len(content)  # the one accent may be on the last line
         encoding = chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS)["encoding"]
         return content.decode(encoding or "")
@@ -118,7 +118,7 @@ def _text(path: Path) -> str:
 def _content(path: Path, most: int) -> bytes:
     """Empty if there are over `most` bytes. A small file can unzip to any size, so the rest is only measured."""
     kept, size, lines = io.BytesIO(), 0, 0
-    with pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect") as stream:
+    with _opened(path) as stream:
         while max(size, path.stat().st_size) <= MAX_TEXT_BYTES:
             if not (part := stream.read(1 << 22)):
                 return kept.getvalue() if size <= most else b""
@@ -129,6 +129,32 @@ def _content(path: Path, most: int) -> bytes:
             if lines > 2 * (MAX_ROWS + TOP_ROWS):
                 raise InputError(f"{path} is past the limit of {MAX_ROWS:,} rows; use a sample of it.")
     raise InputError(f"{path} is past the limit of {MAX_TEXT_BYTES / 1e9:g} GB of text; use Parquet, or a sample.")
+
+
+def pieces_of(path: Path, size: int) -> Iterator[bytes]:
+    """About so many bytes each, cut where a line ends outside quotes. UTF-16 comes whole."""
+    held = bytearray()
+    try:
+        with _opened(path) as stream:
+            while part := stream.read(size):
+                start, held = len(held), held + part
+                if len(held) > MAX_TEXT_BYTES:
+                    raise InputError(f"{path} has no line's end in {MAX_TEXT_BYTES / 1e9:g} GB; use Parquet.")
+                if len(part) < size or b"\0" in held[:_SAMPLE_BYTES]:
+                    continue
+                marks = np.frombuffer(bytes(held), np.uint8)
+                ends, quotes = np.flatnonzero(marks[start:] == ord("\n")) + start, np.flatnonzero(marks == ord('"'))
+                if len(ends := ends[np.searchsorted(quotes, ends) % 2 == 0]):
+                    yield bytes(held[: ends[-1] + 1])
+                    del held[: ends[-1] + 1]
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({one_line(error, 200)}).") from error
+    if held:
+        yield bytes(held)
+
+
+def _opened(path: Path) -> pa.NativeFile:
+    return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect")
 
 
 def _top_lines(text: str) -> list[str]:

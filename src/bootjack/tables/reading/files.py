@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +25,7 @@ from bootjack.tables.reading.grid import named_columns
 lazy from bootjack.tables.reading.delimited import delimited_cells
 lazy from bootjack.tables.reading.workbook import workbook_cells
 
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 
 class Table(NamedTuple):
@@ -36,8 +38,11 @@ class Table(NamedTuple):
 def read_file(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table:
     """Of one file, or of all those in a folder or a glob."""
     if all(map(is_parquet, files := files_at(path))):
-        return _read_parquet(path if path.exists() else files, study, pinned)
-    parts = {file: _cells(file, study, pinned) for file in files}
+        with parquet_at(path if path.exists() else files) as dataset:
+            check_size(dataset.count_rows(), len(dataset.schema))
+            table = dataset.to_table()
+        return typed_table(table, study, pinned)
+    parts = {file: cells_of(file, study, pinned) for file in files}
     _, notes, layout, separator, _ = parts[files[0]]
     lines = pd.DataFrame({"line": np.concatenate([part[-1] for part in parts.values()])})
     if len(files) > 1:
@@ -51,12 +56,15 @@ def read_file(path: Path, study: BaseStudy, pinned: TableFormat | None) -> Table
         raise InputError(f"{path} reads as a single column; separate its fields with commas, semicolons, tabs or bars.")
     else:
         typed, formats = typed_columns(names, texts, study, separator)
-    frame = pa.table(typed, names=[str(n) for n in range(len(names))]).to_pandas().set_axis(names, axis=1)
-    return Table(frame, notes, layout.model_copy(update={"columns": formats}), lines)
+    return Table(frame_of(names, typed), notes, layout.model_copy(update={"columns": formats}), lines)
 
 
-def _cells(
-    path: Path, study: BaseStudy, pinned: TableFormat | None
+def frame_of(names: list[str], columns: list[pa.ChunkedArray]) -> pd.DataFrame:
+    return pa.table(columns, names=[str(n) for n in range(len(names))]).to_pandas().set_axis(names, axis=1)
+
+
+def cells_of(
+    path: Path, study: BaseStudy, pinned: TableFormat | None, piece: bytes | None = None
 ) -> tuple[Columns, list[Note], TableFormat, Any, np.ndarray]:
     """The last are its separator and its rows' lines."""
     if (suffix := path.suffix.lower()) in {".json", ".zip", ".pkl", ".pickle", ".numbers"}:
@@ -67,26 +75,26 @@ def _cells(
     # A target such as -1 is a position, and may well be a cell.
     expected = {plain_spelling(name) for name in names if name and not re.fullmatch(r"-?\d{1,3}", name)}
     skip = max(0, (study.header or 0) - 1)
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOKS:
         cells = workbook_cells(path, skip, study.sheet, expected)
     else:
-        cells = delimited_cells(path, skip, expected)
+        cells = delimited_cells(path, skip, expected, piece)
     names, texts, notes, layout, lines = named_columns(cells, study.header, expected, pinned)
     return (names, texts), notes, layout, cells.separator, lines
 
 
-def _read_parquet(path: Path | list[Path], study: BaseStudy, pinned: TableFormat | None) -> Table:
+@contextmanager
+def parquet_at(path: Path | list[Path]) -> Iterator[Any]:
+    """Its files as one dataset."""
     try:
         layout = "hive" if isinstance(path, Path) and path.is_dir() else None
         files = pyarrow.dataset.dataset(path, partitioning=layout)
         # A folder's schema is otherwise its first file's, and the other files' extra columns would be lost.
         schemas = [files.schema, *(part.physical_schema for part in files.get_fragments())]
         schema = pa.unify_schemas(schemas, promote_options="permissive") if len(schemas) > 2 else files.schema
-        check_size(files.count_rows(), len(schema))
-        table = pyarrow.dataset.dataset(path, schema, partitioning=layout).to_table()
+        yield pyarrow.dataset.dataset(path, schema, partitioning=layout)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"Cannot read {path} as Parquet ({one_line(error, 200)}).") from error
-    return typed_table(table, study, pinned)
 
 
 def typed_table(table: pa.Table, study: BaseStudy, pinned: TableFormat | None) -> Table:

@@ -29,7 +29,10 @@ def read_table(data: str | Generator | Query, study: BaseStudy, pinned: TableFor
         found = Table(_call_loader(data, study.python_path), [], TableFormat())
     else:
         found = _read_remote(data, study, pinned) if is_remote(data) else read_file(Path(data), study, pinned)
-    table, source = found.frame, str(data)
+    return found._replace(frame=checked_table(found.frame, str(data)))
+
+
+def checked_table(table: pd.DataFrame, source: str) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"The table from {source} has no rows.")
     check_size(*table.shape)
@@ -37,7 +40,7 @@ def read_table(data: str | Generator | Query, study: BaseStudy, pinned: TableFor
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
         raise InputError(f"Two columns of {source} are both named {name!r}; rename one, or use {option('header')}.")
-    return found._replace(frame=table)
+    return table
 
 
 def _read_remote(address: str, study: BaseStudy, pinned: TableFormat | None) -> Table:
