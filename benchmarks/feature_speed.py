@@ -65,7 +65,10 @@ def features(rows, folder, server):
     yield (
         "predict",
         lambda: forest.fit(X, y).predict(new),
-        lambda: bootjack.ForestVariance(forest).fit(X, y).predict_interval(new),
+        lambda: (
+            (own := bootjack.ForestVariance(forest).fit(X, y)).predict_interval(new),
+            own.predict_outcome_interval(new),
+        ),
         [*predict, "--refresh"],
     )
     yield "nightly", fits("xgboost"), None, ["nightly", f"n{rows}.yaml"]

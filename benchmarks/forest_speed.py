@@ -1,15 +1,16 @@
-"""ForestVariance beside forestci on the same fitted forest, and outcome intervals beside MAPIE's."""
+"""ForestVariance beside forestci on the same fitted forest, and a saved ensemble on many new rows."""
 
 import tracemalloc
 from functools import partial
 
 import forestci
-import numpy as np
-from mapie.regression import JackknifeAfterBootstrapRegressor
+import pandas as pd
+import pyarrow as pa
+from commands import whole_command
+from pyarrow import csv
 from sklearn.datasets import make_friedman1
-from sklearn.ensemble import BaggingRegressor, RandomForestRegressor
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
-from sklearn.tree import DecisionTreeRegressor
 from timing import print_header, print_row, race
 
 import bootjack
@@ -33,7 +34,7 @@ def variances(forest, method, X, y, new):
     return bootjack.ForestVariance(FrozenEstimator(forest), method).fit(X, y).predict_interval(new)
 
 
-def beside_forestci(n, m, trees, rounds, then_rows=None):
+def beside_forestci(n, m, trees, rounds):
     (X, y), new = rows(n, 0), rows(m, 1)[0]
     forest = RandomForestRegressor(trees, max_features=1 / 3, min_samples_leaf=5, n_jobs=2, random_state=0).fit(X, y)
     ours = {method: partial(variances, forest, method, X, y, new) for method in ("ij-u", "auto")}
@@ -44,39 +45,29 @@ def beside_forestci(n, m, trees, rounds, then_rows=None):
         print_row(
             f"{n:,} x {m:,} x {trees:,}", f"`{method}`", f"{seconds[method]:.2f} s", extra_megabytes(job), *ratios
         )
-    if then_rows:
-        job = partial(variances, forest, "ij-u", X, y, rows(then_rows, 2)[0])
-        memory = []
-        seconds = race({"": lambda: memory.append(extra_megabytes(job))}, 1)[""]
-        print_row(f"{n:,} x {then_rows:,} x {trees:,}", "`ij-u`", f"{seconds:.0f} s", memory[0], "", "")
 
 
-def beside_mapie(n, members, rounds):
-    (X, y), (new, outcomes) = rows(n, 0), rows(n, 1)
-    tree = DecisionTreeRegressor(max_features=1 / 3, min_samples_leaf=5, random_state=0)
-    ends = {}
+def streaming(folder, rows_of_file):
+    """A saved forest of the default 500 trees, fitted on 5,000 rows."""
 
-    def ours():
-        fitted = bootjack.ForestVariance(BaggingRegressor(tree, members, n_jobs=2), "ij").fit(X, y)
-        ends["ours"] = fitted.predict_outcome_interval(new)[["outcome_lower", "outcome_upper"]].to_numpy()
+    def table(count, seed):
+        X, y = rows(count, seed)
+        return pd.DataFrame(X).add_prefix("x").assign(y=y)
 
-    def mapie():
-        fitted = JackknifeAfterBootstrapRegressor(tree, 0.95, resampling=members, n_jobs=2, random_state=0)
-        ends["mapie"] = fitted.fit_conformalize(X, y).predict_interval(new)[1][:, :, 0]
-
-    seconds = race({"ours": ours, "mapie": mapie}, rounds)
-    covered = [f"{np.mean((e[:, 0] <= outcomes) & (outcomes <= e[:, 1])):.1%}" for e in ends.values()]
-    print_row(
-        f"{n:,} x {n:,} x {members}", f"{seconds['ours']:.2f} s", f"{seconds['mapie'] / seconds['ours']:.1f}x", *covered
-    )
+    table(5000, 0).to_csv(f"{folder}/t.csv", index=False)
+    whole_command(["predict", "t.csv", "--target", "y", "--save", "kept"], folder)
+    for count in rows_of_file:
+        csv.write_csv(pa.Table.from_pandas(table(count, 1)), f"{folder}/new.csv")
+        cost = whole_command(["predict", "--load", "kept", "--new", "new.csv", "--out", "p.csv"], folder, None, True)
+        print_row(f"{count:,}", f"{cost.seconds:.0f} s", f"{cost.peak_bytes / 1e6:,.0f} MB")
 
 
-def main(quick):
+def main(folder, quick):
     print_header(
         "Training x new x trees", "Method", "Time", "Extra memory", "forestci uncalibrated", "forestci default"
     )
-    beside_forestci(3000, 1500, 1000, 3)
+    beside_forestci(3000, 1500, 1000, 5)
     if not quick:
-        beside_forestci(50_000, 20_000, 500, 1, then_rows=1_000_000)
-    print_header("Training x new x members", "Time", "Speed against MAPIE", "Coverage", "MAPIE's coverage")
-    beside_mapie(10_000, 100, 1 if quick else 3)
+        beside_forestci(50_000, 20_000, 500, 1)
+    print_header("New rows, in a CSV file", "Time", "Peak memory")
+    streaming(folder, [100_000] if quick else [100_000, 1_000_000])

@@ -24,7 +24,7 @@ SECTIONS = {
     "features": feature_speed.main,
     "scaling": lambda folder, server, quick: scaling.main(folder, quick),
     "flows": flow_cost.main,
-    "forests": lambda folder, server, quick: forest_speed.main(quick),
+    "forests": lambda folder, server, quick: forest_speed.main(folder, quick),
     "precision": lambda folder, server, quick: precision_speed.main(quick),
 }
 

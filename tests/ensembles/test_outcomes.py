@@ -130,7 +130,7 @@ def test_the_sets_are_crepes_on_the_forests_own_out_of_bag_probabilities():
 def test_a_rare_class_is_covered_by_a_balanced_forest_and_still_ruled_out_often():
     covered, sizes = [], []
     for generator in map(np.random.default_rng, range(4)):
-        forest = RandomForestClassifier(50, class_weight="balanced")
+        forest = RandomForestClassifier(50, class_weight="balanced", min_samples_leaf=10)
         fitted, (X, y) = (
             ForestVariance(forest, "ij").fit(*three_classes(generator, 1500)),
             three_classes(generator, 3000),
