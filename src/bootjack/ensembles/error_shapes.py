@@ -15,7 +15,7 @@ from bootjack.errors import InputError
 from bootjack.models.coding import Coding, NumericTable
 from bootjack.resampling.seeds import shapes_generator
 
-_PAIRS, _MOST_COLUMNS, _QUANTILES = 16, 30, np.array([0.05, 0.5, 0.95])
+_TREES, _MOST_COLUMNS, _QUANTILES = 32, 30, np.array([0.05, 0.5, 0.95])
 _ROWS_FOR_THREADS = 1000
 
 
@@ -47,11 +47,13 @@ class ErrorShapes:
         # Splitting on the two sides apart finds skew and bias as well as size.
         sides = np.maximum(np.column_stack([scaled, -scaled]), 0) / (np.abs(scaled).mean() or 1)
         unit_of = np.unique(np.arange(len(scaled)) if groups is None else groups, return_inverse=True)[1]
-        leaf, has_gaps = max(15, round(1.25 * len(scaled) ** 0.5)), bool(np.isnan(features).any())
+        # Each tree gets one share of the rows. A few thousand are enough, as the forest sees them all.
+        shares = 2 if len(scaled) < 8000 or unit_of.max() < 8 else 4 if len(scaled) < 16_000 else 8
+        leaf, has_gaps = max(15, round(1.25 * (2 * len(scaled) / shares) ** 0.5)), bool(np.isnan(features).any())
 
         def grown(k: int) -> tuple[DecisionTreeRegressor, np.ndarray, np.ndarray]:
-            generator = shapes_generator(seed, k // 2)
-            is_own = generator.permutation(unit_of.max() + 1)[unit_of] % 2 == k % 2
+            generator = shapes_generator(seed, k // shares)
+            is_own = generator.permutation(unit_of.max() + 1)[unit_of] % shares == k % shares
             is_own |= not is_own.any()  # there is a single row
             tree = DecisionTreeRegressor(min_samples_leaf=leaf, random_state=k)
             landed = tree.fit(features[is_own], sides[is_own], check_input=has_gaps).apply(features, check_input=False)
@@ -59,10 +61,10 @@ class ErrorShapes:
             return tree, leaves, leaves[landed] * ~is_own[:, None]
 
         with sklearn.config_context(skip_parameter_validation=True):
-            grove = on_threads(grown, range(2 * _PAIRS), threads if len(scaled) >= _ROWS_FOR_THREADS else 1)
+            grove = on_threads(grown, range(_TREES), threads if len(scaled) >= _ROWS_FOR_THREADS else 1)
         found.trees.extend(tree for tree, _, _ in grove)
         found.leaves.extend(leaves for _, leaves, _ in grove)
-        return found, np.sum([own for _, _, own in grove], axis=0).T / _PAIRS
+        return found, np.sum([own for _, _, own in grove], axis=0).T / (_TREES - _TREES // shares)
 
     def __call__(self, X: Any, votes: Votes) -> np.ndarray:
         features, total = self._features(_coded(self.coding, X), votes), np.zeros((len(votes.spread), 3))

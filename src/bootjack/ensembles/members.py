@@ -88,7 +88,9 @@ class Members:
 
     def predict(self, X: Any, wanted: np.ndarray | None = None, first: int = 0) -> np.ndarray:
         """(members, rows, outputs). A mask of members from `first` on, by rows, leaves the other cells 0."""
-        count = len(self.forest.estimators_ if wanted is None else wanted)
+        count, threads = len(self if wanted is None else wanted), self.threads if self.of_trees else 1
+        if wanted is None and self.direct and self.of_trees:
+            return predictions_of_trees(self.forest.estimators_, X, len(self.classes), threads)
         result = np.zeros((count, X.shape[0], max(1, len(self.classes))))
 
         def fill(member: int) -> None:
@@ -97,7 +99,7 @@ class Members:
             elif len(rows := np.flatnonzero(wanted[member])):
                 result[member, rows] = self.predict_one(first + member, take_rows(X, rows))
 
-        each_member(fill, count, X.shape[0], self.threads if self.of_trees else 1)
+        _each_member(fill, count, X.shape[0], threads)
         return result
 
     def predict_one(self, member: int, X: Any) -> np.ndarray:
@@ -127,17 +129,18 @@ class Members:
 
     def _fit_trees(self, subset: Subset, X: Any, y: np.ndarray, draws: int) -> np.ndarray:
         """Where rows are drawn evenly. A small forest would spend as long on checking itself as on its trees."""
-        like, size, generator = self.forest.estimators_[0], len(subset.rows), np.random.default_rng(subset.seed)
+        like, size, generator = self.forest.estimators_[0], len(subset.rows), np.random.RandomState(subset.seed)
         params = (own := like.get_params()) | leaf_sizes(own, size, len(y))
         seen, new, classes = take_rows(X, subset.rows), take_rows(X, subset.held_out), self.classes
         outcomes = np.searchsorted(classes, y[subset.rows]) if len(classes) else y[subset.rows]
         is_plain, values = type(seen) is np.ndarray and not np.isnan(seen).any(), []
         with sklearn.config_context(skip_parameter_validation=True):
-            for member in range(subset.members):
-                counts = np.bincount(
-                    generator.integers(size, size=max(1, round(draws * size / len(y)))), minlength=size
-                )
-                tree = type(like)(**params | {"random_state": subset.seed + member})
+            for seed in generator.randint(2**31 - 1, size=subset.members):
+                # Seeded as the forest would seed them. A new generator for each would cost a tenth of a small tree.
+                generator.seed(seed)
+                counts = np.bincount(generator.randint(size, size=max(1, round(draws * size / len(y)))), minlength=size)
+                generator.seed(seed)
+                tree = type(like)(**params | {"random_state": generator})
                 tree.fit(seen, outcomes, sample_weight=counts.astype(float), check_input=not is_plain)
                 values.append(outputs_of(tree, new, len(classes), check_input=False))
         return np.array(values)
@@ -152,7 +155,20 @@ def outputs_of(model: Any, X: Any, classes: int, **options: Any) -> np.ndarray:
     return _with_every_class(model.predict_proba(X, **options), model.classes_, classes)
 
 
-def each_member(step: Callable[[int], None], members: int, rows: int, threads: int) -> None:
+def predictions_of_trees(trees: list[Any], X: Any, classes: int, threads: int) -> np.ndarray:
+    """(trees, rows, outputs), of a checked X."""
+    # Rows that share a leaf go the same way in other trees too, so the processor guesses their branches better.
+    order = np.argsort(trees[0].apply(X, check_input=False), kind="stable")
+    ordered, back, result = take_rows(X, order), np.argsort(order), np.empty((len(trees), X.shape[0], classes or 1))
+
+    def fill(tree: int) -> None:
+        outputs_of(trees[tree], ordered, classes, check_input=False).take(back, axis=0, out=result[tree], mode="clip")
+
+    _each_member(fill, len(trees), X.shape[0], threads)
+    return result
+
+
+def _each_member(step: Callable[[int], None], members: int, rows: int, threads: int) -> None:
     threads = threads if rows >= _ROWS_FOR_THREADS else 1
     on_threads(lambda share: list(map(step, range(share, members, threads))), range(threads), threads)
 

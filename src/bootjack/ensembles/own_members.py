@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier
 
-from bootjack.ensembles.members import each_member, outputs_of
+from bootjack.ensembles.members import outputs_of, predictions_of_trees
 from bootjack.models.preparation import Preparation
 from bootjack.models.prepared import PreparedModel
 from bootjack.models.trained import Trained
@@ -31,14 +31,9 @@ class OwnMembers:
         """(members, rows, outputs)."""
         if self.preparation is not None:
             X = np.ascontiguousarray(self.preparation.of_new(X), dtype=np.float32)
-        options = {"check_input": False} if self.preparation and hasattr(self.models[0], "tree_") else {}
-        result = np.empty((len(self), X.shape[0], self.classes or 1))
-
-        def fill(member: int) -> None:
-            result[member] = outputs_of(self.models[member], X, self.classes, **options)
-
-        each_member(fill, len(self), X.shape[0], self.threads if self.preparation else 1)
-        return result
+            if hasattr(self.models[0], "tree_"):
+                return predictions_of_trees(self.models, X, self.classes, self.threads)
+        return np.array([outputs_of(model, X, self.classes) for model in self.models], dtype=float)
 
 
 def whole_member(trained: Trained) -> PreparedModel:

@@ -18,7 +18,7 @@ from bootjack.statistics.variance_ratio import Ratio
 
 # Below this, fits are mostly Python, and threads only get in each other's way.
 _CELLS_FOR_THREADS = 10_000
-_MEMBERS_AT_ONCE = 50
+_MEMBERS_AT_ONCE, _MEMBERS_CHECKED = 50, 26
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Training:
     @cached_property
     def some_counts(self) -> np.ndarray:
         """Of enough members to check the rows by. Drawing all again would take as long as predicting does."""
-        return self._counts(_MEMBERS_AT_ONCE)
+        return self._counts(_MEMBERS_CHECKED)
 
     def variance_basis(self, method: str) -> VarianceForm | Ratio:
         replace, groups = self.members.forest.bootstrap, self.groups

@@ -21,8 +21,8 @@ def folds_generator(seed: int) -> np.random.Generator:
     return _generator(seed, _FOLDS)
 
 
-def shapes_generator(seed: int, pair: int) -> np.random.Generator:
-    return _generator(seed, _SHAPES, pair)
+def shapes_generator(seed: int, split: int) -> np.random.Generator:
+    return _generator(seed, _SHAPES, split)
 
 
 def fold_seed(seed: int, fold: int, block: int) -> int:

@@ -133,7 +133,7 @@ def _parts(job: LoadedJob, ensemble: Ensemble, notes: list[Note]) -> Iterator[Pa
             features = own.features_of(new := own.matched(table))
             unseen.add(new[own.features])
         if study.target is not None and study.target not in new:
-            find_column(study.target, list(table.columns))
+            raise InputError(f"The new rows have no column called {study.target!r}; give {option('target')} its name.")
         refuse_huge_numbers(new.filter([own.target]) if ensemble.steps else new)
         notes += [note for note in more if note not in notes]
         at = 0

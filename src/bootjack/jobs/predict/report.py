@@ -86,6 +86,10 @@ def _coverage_table(summary: PredictionSummary) -> Table:
             "so only new rows can test it."
         )
     )
+    chance = 2 * (summary.level * (1 - summary.level) / min(band.rows for band in summary.coverage)) ** 0.5
+    caption += f" Chance alone moves the smallest group's figure by up to {100 * chance:.0f} points." * (
+        0.01 < chance < 0.3
+    )
     rows = [[band.of, f"{band.rows:,}", number(band.size), f"{band.coverage:.1%}"] for band in summary.coverage]
     return Table(title, caption, [header, *rows])
 

@@ -45,17 +45,18 @@ def pinned_columns(
 ) -> list[pa.ChunkedArray]:
     """The columns of new rows. One that does not fit its format stays text, and is refused when it is matched."""
     formats = pinned.under(names)
-    own_marks = {
-        name: numbers.own_mark(text)
-        for name, text in zip(names, texts, strict=True)
-        if name in formats and formats[name].kind == "numbers"
-    }
+    numeric = {n: text for n, text in zip(names, texts, strict=True) if n in formats and formats[n].kind == "numbers"}
+    casts = {name: numbers.plain_numbers(text) for name, text in numeric.items()}
+    own_marks = {name: numbers.own_mark(text, casts[name]) for name, text in numeric.items()}
     # The marks of a file that was saved in another country.
     foreign = {mark for name, mark in own_marks.items() if numbers.departs(mark, formats[name])}
     typed = []
     for name, text in zip(names, texts, strict=True):
         form, found = formats.get(name, ColumnFormat()), None
-        if form.kind == "numbers":
+        is_plain = not (foreign or form.unit or study.decimal == "comma") and form.marks in ({}, _PLAIN.marks)
+        if is_plain and casts.get(name) is not None:
+            found = casts[name]
+        elif form.kind == "numbers":
             found = numbers.pinned_numbers(text, name, form, study.decimal, own_marks[name], foreign)
         elif form.kind == "dates":
             cells = numbers.without(text, MISSING_AMONG_NUMBERS)

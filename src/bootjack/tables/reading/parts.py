@@ -18,7 +18,7 @@ from bootjack.tables.reading.files import WORKBOOKS, cells_of, frame_of, parquet
 from bootjack.tables.reading.folders import Columns, files_at, is_parquet, stacked
 from bootjack.tables.reading.sources import checked_table, read_table
 
-_BYTES, _CELLS, _WITNESSES = 1 << 23, 1 << 20, 1000
+_BYTES, _CELLS, _WITNESSES = 1 << 22, 1 << 19, 1000
 
 type Parts = Iterator[tuple[pd.DataFrame, list[Note]]]
 
