@@ -1,7 +1,5 @@
 """The commands."""
 
-import atexit
-import gc
 import os
 import signal
 import sys
@@ -12,7 +10,7 @@ from typing import Any
 import click
 
 from bootjack import __version__
-from bootjack.cli import flags
+from bootjack.cli import flags, warm_up
 from bootjack.errors import FitError, InputError
 lazy from bootjack.cli import output, routes, stored, studies
 lazy from bootjack.jobs.nightly.study import read_rules
@@ -220,10 +218,7 @@ def _exit_status(outcomes: list[Any]) -> int:
 
 
 def main() -> None:
-    # Imports make a great many objects that live to the end. Searching them for garbage, as they are made and
-    # again at exit, would take a quarter of a cached run.
-    gc.set_threshold(300_000)
-    atexit.register(gc.freeze)
+    warm_up.begin()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too stops the workers
     try:
         sys.exit(cli.main(prog_name="bootjack", standalone_mode=False) or 0)

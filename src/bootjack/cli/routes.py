@@ -4,6 +4,7 @@ import os
 from contextlib import ExitStack
 from typing import Any
 
+from bootjack.cli.warm_up import warm_up
 from bootjack.jobs.nightly.study import read_nightly_study
 from bootjack.served import find_served
 from bootjack.store.records import DryRun, Summary
@@ -26,6 +27,7 @@ def dry_run(study: BaseStudy) -> list[DryRun]:
 
 
 def run_study(study: BaseStudy, prefect: bool) -> list[Summary]:
+    warm_up(study)
     if not _as_flow(prefect):
         return [_run_single(single) for single in study.expanded()]
     # A typo should not wait for a server to start. A loader may be costly, so it is called only once.
@@ -48,6 +50,7 @@ def nightly(file: str, set_reference: bool, prefect: bool, **overrides: Any) -> 
     with ExitStack() as stack:
         with failure_told(file, overrides["store"]):  # a flow tells of its own
             study = read_nightly_study(file, **overrides)
+            warm_up(study.study, is_night=True)
             schedules.check_cron(study)
             if not _as_flow(prefect or study.rules.needs_server):
                 job = load_night(study, stack.enter_context(Store(study.study.store)), set_reference)

@@ -131,8 +131,9 @@ def _nights() -> list[Any]:
 
 def _set_schedules(served: list[UUID], were_paused: list[UUID]) -> None:
     """A study that is no longer served is paused. The UI goes by its schedules, so those follow."""
+    nights = _nights()
     with get_client(sync_client=True) as client:
-        for deployment in _nights():
+        for deployment in nights:
             if not (is_served := deployment.id in served):
                 client.pause_deployment(deployment.id)
             for schedule in deployment.schedules if deployment.id in were_paused or not is_served else []:

@@ -127,10 +127,15 @@ class Fitter:
         return library_of(self.estimator) in ("xgboost", "lightgbm")
 
     def __call__(self, resample: Resample | Whole, seed: int) -> Predictions:
-        return self.fit_predict(*resample.split(), seed, as_given=isinstance(resample, Split))
+        return self.on(resample, seed, Trained.predict)
 
-    def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int, as_given: bool = False) -> Predictions:
-        return self.fit_and(lambda trained: trained.predict(test), train, seed, as_given)
+    def on[T](self, resample: Resample | Whole, seed: int, use: Callable[[Trained, np.ndarray], T]) -> T:
+        """What `use` makes of the resample's fit and its test rows."""
+        train, test = resample.split()
+        return self.fit_and(lambda trained: use(trained, test), train, seed, as_given=isinstance(resample, Split))
+
+    def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int) -> Predictions:
+        return self.fit_and(lambda trained: trained.predict(test), train, seed)
 
     def fit_and[T](
         self, use: Callable[[Trained], T], train: np.ndarray, seed: int, as_given: bool = False, to_keep: bool = False

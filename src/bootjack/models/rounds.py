@@ -1,5 +1,6 @@
 """The first rounds of a boosted fit, which are the very model that a shorter fit would be."""
 
+from collections import deque
 from itertools import islice
 from typing import Any
 
@@ -54,7 +55,7 @@ class FirstRounds:
         for step in self._earlier:
             X = X if is_sampler(step) else step.transform(X)
         if type(self._last) in _STAGED:
-            *_, output = islice(getattr(self._last, f"staged_{method}")(X), self._rounds)  # it may have stopped early
-            return output
+            stages = islice(getattr(self._last, f"staged_{method}")(X), self._rounds)
+            return deque(stages, maxlen=1)[0]  # the last, as it may have stopped early
         option = {"num_iteration": self._rounds} if is_lightgbm(self._last) else {"iteration_range": (0, self._rounds)}
         return getattr(self._last, method)(X, **option)

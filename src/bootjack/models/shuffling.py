@@ -9,7 +9,7 @@ import pandas as pd
 
 from bootjack.models.fitting import Fitter
 from bootjack.models.trained import Trained
-from bootjack.resampling.resample import Resample, Split
+from bootjack.resampling.resample import Resample
 from bootjack.targets.predictions import Predictions, stacked
 
 _CELLS_AT_ONCE = 2_000_000
@@ -95,10 +95,9 @@ class ShufflingFitter:
     def __call__(self, item: Any, seed: int) -> Any:
         if not isinstance(item, Shuffled):
             return self.fitter(item, seed)
-        train, test = item.resample.split()
 
-        def use(fit: Trained) -> BothPredictions:
+        def use(fit: Trained, test: np.ndarray) -> BothPredictions:
             shuffled = shuffled_predictions(fit.predict, fit.features, fit.sources, test, item.shuffles, seed)
             return BothPredictions(fit.predict(test), shuffled)
 
-        return self.fitter.fit_and(use, train, seed, as_given=isinstance(item.resample, Split))
+        return self.fitter.on(item.resample, seed, use)

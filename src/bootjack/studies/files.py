@@ -6,7 +6,7 @@ from typing import Any
 from bootjack.errors import InputError
 from bootjack.studies.anchoring import anchored
 from bootjack.studies.study import BaseStudy, build_study
-from bootjack.studies.yaml_text import UNREADABLE, from_yaml
+from bootjack.studies.yaml_text import UNREADABLE, from_yaml, none_as_null
 
 _PLURALS = {"metric": "metrics", "param": "params"}
 
@@ -47,5 +47,5 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise InputError(f"The study {path} must hold keys and values, such as `target: price`.")
     named = {_PLURALS.get(str(key), str(key).replace("-", "_")): value for key, value in settings.items()}
     if isinstance(named.get("params"), dict):
-        named["params"] = {name: None if value == "None" else value for name, value in named["params"].items()}
+        named["params"] = {name: none_as_null(value) for name, value in named["params"].items()}
     return named

@@ -160,6 +160,10 @@ class BaseStudy(BaseModel):
         """What a list of runs knows it by."""
         return str(self.data or next(iter(self.sources()), ""))
 
+    def models_fitted(self) -> list[str]:
+        """By their names or import paths."""
+        return []
+
     def sources(self) -> list[str]:
         """The files, addresses and loaders that it reads."""
         return [source for key in self.source_keys if isinstance(source := getattr(self, key), str)]
@@ -237,6 +241,9 @@ class OneModelStudy(BaseStudy):
     params: dict[str, Any] = Field(
         default_factory=dict, description='Its parameters as JSON, such as {"max_depth": 3}.'
     )
+
+    def models_fitted(self) -> list[str]:
+        return [self.model]
 
     @classmethod
     def with_flags(cls, settings: dict[str, Any], flags: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:

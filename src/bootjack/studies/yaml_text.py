@@ -54,6 +54,11 @@ def to_yaml(value: Any) -> str | None:
     return text.getvalue()
 
 
+def none_as_null(value: Any) -> Any:
+    """YAML takes Python's None for text."""
+    return None if isinstance(value, str) and value == "None" else value
+
+
 def parameter(text: str) -> tuple[str, Any]:
     """From KEY=VALUE."""
     name, equals, value = (part.strip() for part in text.partition("="))
@@ -75,4 +80,4 @@ def parameter_values(flag: str, text: str) -> tuple[str, Any]:
     if ".." in values and "," not in values:
         return name, values
     found = parameter(f"{name}=[{values}]")[1]
-    return name, [None if value == "None" else value for value in found]
+    return name, list(map(none_as_null, found))

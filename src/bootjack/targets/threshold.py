@@ -51,8 +51,3 @@ class Threshold(NamedTuple):
                 f"the least cost, at {self.costs[0]:g} for a false positive and {self.costs[1]:g} for a false negative"
             )
         return f"a recall of {self.recall:g}"
-
-    @property
-    def metrics(self) -> list[str]:
-        """Those that it is judged by, unless others are named."""
-        return ["precision", "recall", "specificity"]

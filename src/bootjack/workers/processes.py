@@ -14,6 +14,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -77,19 +78,32 @@ def worker_context(code_version: str) -> str:
 
 
 def has_idle_workers(context: str) -> bool:
-    return any(worker.context == context for worker in list(_idle))
+    return any(worker.context in (None, context) for worker in list(_idle))
+
+
+def fork_workers(count: int) -> None:
+    """Workers that have this process's imports, and so cost nothing to start.
+
+    Call it only in a process of our own that has imported its libraries and not yet used them: a fork keeps no thread.
+    """
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # BLAS's idle threads are made anew
+        workers = [_Worker(None) for _ in range(count)]
+        for worker in workers:
+            worker.start()
+    for worker in workers:
+        worker.release()
 
 
 class Processes:
     def __init__(self, packed_job: bytes, count: int, context: str, timeout: float | None) -> None:
         self._packed_job, self._timeout = packed_job, timeout
-        self._closed = False
+        self._context, self._closed = context, False
         self._workers: list[_Worker] = []
         for worker in list(_idle):
-            if worker.context != context:
+            if worker.context not in (None, context):
                 worker.retire()
             elif len(self._workers) < count and worker.claim():
-                self._workers.append(worker)
+                self._workers.append(worker.adopted(context))
         self._workers += [_Worker(context) for _ in range(count - len(self._workers))]
         self._free: queue.SimpleQueue[int] = queue.SimpleQueue()
         for slot in range(count):
@@ -110,7 +124,7 @@ class Processes:
             if self._closed:
                 raise
             worker.kill()  # nothing less stops native code
-            self._workers[slot] = _Worker(worker.context)
+            self._workers[slot] = _Worker(self._context)
             if isinstance(error, TimeoutError):  # with a timeout, requests come one at a time
                 stopped = f"The fit was stopped at the timeout of {self._timeout:g} s."
                 return [Attempt(error=stopped, error_type="timeout")]
@@ -131,24 +145,35 @@ class Processes:
 
 
 class _Worker:
-    """One process, started on first use."""
+    """One process, started on first use. With no context it is a fork, which takes that of its first job."""
 
-    def __init__(self, context: str) -> None:
+    def __init__(self, context: str | None) -> None:
         self.context = context
-        # Python's own start methods would run the user's script again, or fork its threads.
-        method: Any = copy.copy(multiprocessing.get_context("loky"))
-        method.Process = partial(method.Process, env=dict(_ONE_THREAD))
+        # Otherwise Python's own start methods would run the user's script again, or fork its threads.
+        method: Any = copy.copy(multiprocessing.get_context("fork" if context is None else "loky"))
+        if context is not None:
+            method.Process = partial(method.Process, env=dict(_ONE_THREAD))
         self._executor = ProcessPoolExecutor(1, method, _start_worker, (os.getpid(),))
         self._process: psutil.Process | None = None
         self._has_job = False
         self._ending = threading.Lock()
 
+    def start(self) -> None:
+        with _children_allowed():
+            pid = self._executor.submit(os.getpid)
+        with suppress(psutil.NoSuchProcess):  # the next call finds the executor broken
+            self._process = psutil.Process(pid.result())
+
+    def adopted(self, context: str) -> _Worker:
+        if self.context is None:
+            self.context = context
+            with suppress(BrokenProcessPool):  # the next call finds that too
+                self._executor.submit(_inherit, sys.path, {**os.environ, **_ONE_THREAD}, Path.cwd())
+        return self
+
     def run(self, packed_job: bytes, requests: list[Request], timeout: float | None) -> list[Attempt]:
         if self._process is None:
-            with _children_allowed():
-                pid = self._executor.submit(os.getpid)
-            with suppress(psutil.NoSuchProcess):  # the next call finds the executor broken
-                self._process = psutil.Process(pid.result())
+            self.start()
         if not self._has_job:  # it holds the data, so it is sent once, and not on the fit's clock
             self._executor.submit(_load, packed_job).result()
             self._has_job = True
@@ -210,6 +235,14 @@ def _start_worker(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=exit_when_orphaned, daemon=True).start()
+
+
+def _inherit(path: list[str], environment: dict[str, str], folder: Path) -> None:
+    """What a worker that started now would have."""
+    sys.path[:] = path
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
 
 
 def _load(packed_job: bytes) -> None:

@@ -84,6 +84,9 @@ class ComparisonStudy(GatedStudy, ResamplingStudy):
             models[label]["params"][name] = value
         return super().with_flags(settings, flags | {"models": models}, params)
 
+    def models_fitted(self) -> list[str]:
+        return [own.model for own in self.models.values()]
+
     def evaluations(self) -> dict[str, EvaluationStudy]:
         """By label."""
         shared = {name: getattr(self, name) for name in ResamplingStudy.model_fields}

@@ -38,7 +38,7 @@ def settled_metrics(
             raise InputError(f"A threshold needs class probabilities, which this model does not give{rule}.")
         outputs = outputs | {"predictions"}
     more, gives = ((), lambda metric: True) if method is None else (method.more_metrics, method.suits)
-    first = [*["cost"] * bool(cut and cut.costs), *leading, *(cut.metrics if cut else ())]
+    first = [*["cost"] * bool(cut and cut.costs), *leading, *["precision", "recall", "specificity"] * bool(cut)]
     defaults = wanted or default_metrics(target, outputs, first, more, earlier, gives)
     return checked_metrics(defaults, target, outputs)
 

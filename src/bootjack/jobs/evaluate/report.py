@@ -10,7 +10,7 @@ from bootjack.jobs.evaluate import plots
 from bootjack.jobs.evaluate.class_plots import Band
 from bootjack.jobs.evaluate.decisions import decisions_of
 from bootjack.jobs.evaluate.mistakes import MISTAKES
-from bootjack.jobs.evaluate.scoring import stored_scoring
+from bootjack.jobs.evaluate.stored import stored_scoring
 from bootjack.jobs.evaluate.summary import EvaluationManifest, EvaluationSummary
 from bootjack.models.named import NAMED
 from bootjack.reports.drawing import MOST_INTERVALS, Plot, Table, intervals_plot

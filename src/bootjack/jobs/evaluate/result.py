@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from bootjack.errors import InputError
-from bootjack.jobs.evaluate.scoring import stored_scoring
+from bootjack.jobs.evaluate.stored import stored_scoring
 from bootjack.jobs.evaluate.subgroups import subgroup_table
 from bootjack.jobs.evaluate.summary import CurvePoint, EvaluationManifest
 from bootjack.metrics.metric import Metric

@@ -12,7 +12,8 @@ import pyarrow as pa
 from bootjack.errors import InputError
 from bootjack.jobs.evaluate.importance import first_pass, shuffled_file
 from bootjack.jobs.evaluate.learning_curve import learning_curve, more_rows
-from bootjack.jobs.evaluate.scoring import Scoring, stored_scoring
+from bootjack.jobs.evaluate.scoring import Scoring
+from bootjack.jobs.evaluate.stored import stored_scoring
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.methods.assessment import Assessment
 from bootjack.methods.method import Method

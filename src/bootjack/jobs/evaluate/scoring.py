@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from bootjack.errors import InputError, counted, listing
+from bootjack.errors import counted, listing
 from bootjack.jobs.evaluate.held_out import HeldOut
 from bootjack.jobs.evaluate.importance import importances
 from bootjack.jobs.evaluate.summary import EvaluationManifest
@@ -20,7 +20,6 @@ from bootjack.methods.fixed import Fixed
 from bootjack.methods.given import Given
 from bootjack.methods.method import Withheld
 from bootjack.methods.no_skill import no_skill_scores
-from bootjack.metrics.choice import checked_metrics, find_metrics, is_metric_name, misfit, suited_metric
 from bootjack.metrics.evidence import mean_of_scores
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.own import guarded
@@ -29,15 +28,11 @@ from bootjack.metrics.scoreboard import Scoreboard
 from bootjack.metrics.scorers import as_scikit_learn_rounds
 from bootjack.models.shuffling import Shuffles
 from bootjack.notes import Note
-from bootjack.store.fits import StoredFits
-from bootjack.store.ledger import Entry, finished_resamples, read_ledger
-from bootjack.store.outcomes import read_dates, read_outcomes
-from bootjack.store.records import Importance, InfluentialRow, MetricSummary, RunManifest
-from bootjack.store.runs import run_path
+from bootjack.store.ledger import Entry
+from bootjack.store.records import Importance, InfluentialRow, MetricSummary
 from bootjack.store.snapshots import places_of
 from bootjack.store.store import Store
-from bootjack.studies.importing import is_import_path
-from bootjack.targets.predictions import Predictions, joined
+from bootjack.targets.predictions import Predictions
 from bootjack.targets.target import Target
 
 _CHOICE_SHARE = 0.5  # of the optimism of a choice, which is taken as a further error
@@ -225,45 +220,6 @@ class Scoring:
         if self._method.groups is not None and self._method.test_units < 2 and not self._method.leaves_groups_out:
             return ", as test sets hold a single group; the method auto has larger ones"
         return ", as a class was too rare to be in every test set" if self.whole.board.lacks_a_class else ""
-
-
-def stored_scoring(store: Store, manifest: RunManifest, metrics: Mapping[str, Metric] | None) -> Scoring:
-    """Of a run that has been scored. Unless `metrics` are given, they are found again by their names."""
-    assert isinstance(manifest, EvaluationManifest)
-    (target, groups), entries = (
-        read_outcomes(store, manifest.summary),
-        [e for e in read_ledger(store, manifest.summary.run) if e.finished],
-    )
-    scoring = partial(Scoring, store, manifest, target, groups, entries, dates=read_dates(store, manifest.summary))
-    if metrics is not None:
-        return scoring(metrics)
-    # A Python object has left only its name, which a built-in metric may share. So each must give the stored scores.
-    stored = store.read_table(run_path(manifest.summary.run, "scores.parquet"))
-    outputs = target.outputs(set()) | StoredFits(store, manifest.fits, target.classes).read(entries[0].file).outputs
-    wanted = [name for name in manifest.study.metrics if is_import_path(name) or is_metric_name(name)]
-    target = manifest.study.aimed(target)
-    found = {
-        name: metric
-        for name, metric in find_metrics(wanted, manifest.study.python_path).items()
-        if name in stored.column_names and not misfit(suited_metric(metric, target, outputs), target, outputs)
-    }
-    scores = scoring(found := checked_metrics(found, target, outputs)).scores()
-    same = [name for name in found if np.allclose(scores[name], stored[name].to_numpy(), 1e-9, 0, equal_nan=True)]
-    if not same:
-        raise InputError("This run's metrics were Python objects, or have changed; call .by() on its result.")
-    return scoring({name: found[name] for name in same})
-
-
-def stored_predictions(store: Store, manifest: RunManifest) -> Predictions:
-    """For each row, that of the first fit to hold it out."""
-    target, fits = read_outcomes(store, manifest.summary)[0], []
-    stored, is_new = StoredFits(store, manifest.fits, target.classes), np.ones(len(target.truth), dtype=bool)
-    for entry in finished_resamples(store, manifest.summary):
-        if is_new.any():
-            held = stored.read(entry.file)
-            fits.append(held.of_rows(is_new[held.rows]))
-            is_new[held.rows] = False
-    return joined(fits)
 
 
 def _finite(value: float) -> float | None:

@@ -10,7 +10,8 @@ import pandas as pd
 from pandas.api import types
 
 from bootjack.errors import InputError
-from bootjack.jobs.evaluate.scoring import Scoring, stored_scoring
+from bootjack.jobs.evaluate.scoring import Scoring
+from bootjack.jobs.evaluate.stored import stored_scoring
 from bootjack.jobs.evaluate.summary import EvaluationManifest
 from bootjack.limits import MAX_SUBGROUPS
 from bootjack.methods.method import Method, Withheld

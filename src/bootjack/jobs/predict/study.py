@@ -53,6 +53,9 @@ class PredictionStudy(OneModelStudy):
     def roles(self) -> dict[str, str]:
         return super().roles() | ({"weight": self.weight} if self.weight else {})
 
+    def models_fitted(self) -> list[str]:
+        return [] if self.load else [self.model]
+
     def with_paths(self, anchor: Callable[[str], str]) -> Self:
         return self.model_copy(update={"save": self.save and anchor(self.save)})
 

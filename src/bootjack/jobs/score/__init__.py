@@ -2,7 +2,7 @@
 
 from bootjack.jobs.score.study import ScoreStudy as Study
 from bootjack.jobs.score.summary import EitherManifest as Manifest
-lazy from bootjack.jobs.evaluate.scoring import stored_predictions
+lazy from bootjack.jobs.evaluate.stored import stored_predictions
 lazy from bootjack.jobs.score.plan import load, reopen, unlabelled_predictions
 lazy from bootjack.jobs.score.report import exhibits, methods_sentences
 

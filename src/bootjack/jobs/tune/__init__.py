@@ -2,7 +2,7 @@
 
 from bootjack.jobs.tune.study import TuningStudy as Study
 from bootjack.jobs.tune.summary import TuningManifest as Manifest
-lazy from bootjack.jobs.evaluate.scoring import stored_predictions
+lazy from bootjack.jobs.evaluate.stored import stored_predictions
 lazy from bootjack.jobs.tune.plan import load, reopen
 lazy from bootjack.jobs.tune.report import exhibits, methods_sentences
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bootjack.digest import digest
 from bootjack.jobs.tune.spaces import Settings, is_plain
 from bootjack.models.fitting import Fitter
@@ -12,7 +14,7 @@ from bootjack.models.parts import steps_of
 from bootjack.models.resolve import Model
 from bootjack.models.rounds import rounds_parameter
 from bootjack.models.trained import Trained
-from bootjack.resampling.resample import Resample, Split
+from bootjack.resampling.resample import Resample
 from bootjack.targets.predictions import Predictions
 
 UNTUNED = 0  # its place among the candidates
@@ -74,13 +76,13 @@ class CandidateFitter:
         return self.untuned.sibling(self.candidates[at].model)
 
     def __call__(self, heat: Heat, seed: int) -> Any:
-        (train, test), (first, *shorter) = heat.resample.split(), heat.candidates
+        first, *shorter = heat.candidates
         if lacking := self.needs - (fitter := self.of(first)).offers:
             raise ValueError(f"with these parameters the model gives no {min(lacking)}")
 
-        def use(fit: Trained) -> HeatPredictions:
+        def use(fit: Trained, test: np.ndarray) -> HeatPredictions:
             features = fit.features(test)
             rounds = [None, *(self.candidates[at].rounds for at in shorter)]
             return HeatPredictions([fit.predict(test, features, own) for own in rounds])
 
-        return fitter.fit_and(use, train, seed, as_given=isinstance(heat.resample, Split))
+        return fitter.on(heat.resample, seed, use)

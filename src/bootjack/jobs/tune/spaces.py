@@ -46,17 +46,12 @@ def settings_of(grid: Mapping[str, Any] | Sequence[Mapping[str, Any]], draws: in
         {name: _parsed(name, values) for name, values in own.items()}
         for own in ([grid] if isinstance(grid, Mapping) else grid)
     ]
-    if any(not isinstance(values, list) for own in grids for values in own.values()):
-        drawn = range(draws or _DRAWS)
-        return _distinct(
-            [{name: _draw(name, own, seed, k) for name, own in grids[k % len(grids)].items()} for k in drawn]
-        )
-    sizes = [math.prod(map(len, own.values())) for own in grids]
-    if draws is not None and sum(sizes) > max(draws, MAX_CANDIDATES):
-        return _distinct(
-            [{name: _draw(name, own, seed, k) for name, own in grids[k % len(grids)].items()} for k in range(draws)]
-        )
-    _check_count(sum(sizes))
+    has_range = any(not isinstance(values, list) for own in grids for values in own.values())
+    size = math.inf if has_range else sum(math.prod(map(len, own.values())) for own in grids)
+    if has_range or (draws is not None and size > max(draws, MAX_CANDIDATES)):
+        drawn = [(k, grids[k % len(grids)]) for k in range(draws or _DRAWS)]
+        return _distinct([{name: _draw(name, values, seed, k) for name, values in own.items()} for k, own in drawn])
+    _check_count(int(size))
     every = _distinct([dict(zip(own, values, strict=True)) for own in grids for values in product(*own.values())])
     return [every[at] for at in np.sort(np.random.default_rng(seed).permutation(len(every))[:draws])]
 

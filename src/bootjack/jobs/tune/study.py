@@ -10,7 +10,7 @@ from bootjack.jobs.evaluate.study import EvaluationStudy
 from bootjack.limits import MAX_CANDIDATES
 from bootjack.options import option
 from bootjack.studies.files import is_study_file
-from bootjack.studies.yaml_text import parameter_values
+from bootjack.studies.yaml_text import none_as_null, parameter_values
 
 
 class TuningStudy(EvaluationStudy):
@@ -67,7 +67,4 @@ def _listed(values: Any) -> Any:
         return values
     if isinstance(values, str | dict) or not hasattr(values, "__len__"):
         return [values]
-    return [
-        None if isinstance(own, str) and own == "None" else own.item() if getattr(own, "ndim", 1) == 0 else own
-        for own in values
-    ]
+    return [own.item() if getattr(own, "ndim", 1) == 0 else none_as_null(own) for own in values]
