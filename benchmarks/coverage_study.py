@@ -68,14 +68,23 @@ def judge_chunk(setting, start):
     return setting, [judge(assessments(setting, start + k, stored)) for k, stored in enumerate(replications)]
 
 
-def report(chunks):
+def report(study, chunks):
     cells = defaultdict(lambda: defaultdict(list))
     for setting, replications in chunks:
         for verdicts in replications:
             for (method, name), verdict in verdicts.items():
                 cells[*setting[:3], name][method].append(verdict)
     methods = [method for method in FLOORS if any(method in cell for cell in cells.values())]
-    print_header("Problem", "Model", "Rows", "Metric", *(f"`{name}`" for name in methods), "Plain t", "Width")
+    print_header(
+        "Problem",
+        "Model",
+        "Rows",
+        "Metric",
+        *(f"`{name}`" for name in methods),
+        "Plain t",
+        "Width",
+        keep=f"coverage_{study}",
+    )
     coverages, failing, widths = defaultdict(list), defaultdict(int), []
     for key, cell in cells.items():
         shown = []
@@ -103,7 +112,7 @@ def report(chunks):
 
 
 if __name__ == "__main__":
-    settings = STUDIES[sys.argv[1] if sys.argv[1:] else "choose"]
+    settings = STUDIES[study := sys.argv[1] if sys.argv[1:] else "choose"]
     fit_missing(settings)
     starts = range(0, REPLICATIONS, CHUNK)
-    report(Parallel(2)(delayed(judge_chunk)(setting, start) for setting in settings for start in starts))
+    report(study, Parallel(2)(delayed(judge_chunk)(setting, start) for setting in settings for start in starts))

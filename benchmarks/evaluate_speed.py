@@ -1,6 +1,5 @@
 """`evaluate` by each method and through each interface, beside the bare fits, cross_validate and a plain loop."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
@@ -77,8 +76,7 @@ def measure(case, folder, server, rounds):
     times = {"times": range(len(y))} if case.options["method"] == "rolling" else {}
     ours = partial(bootjack.evaluate, case.model, frame, target, metrics=metric, params=case.params, n_jobs=CORES)
     ours = partial(ours, **case.options, **times)
-    started, result = time.perf_counter(), ours()
-    rounds = rounds if time.perf_counter() - started < 8 else 1
+    result = ours()
     splits = splits_of(result)
     cross_validate(model, X[:100], y[:100] % 2, cv=2, n_jobs=CORES)  # starts its workers, as the call above did ours
 
@@ -88,11 +86,11 @@ def measure(case, folder, server, rounds):
     command = ["evaluate", "t.parquet", "--target", "y", "--model", case.model, "--metric", metric, "--refresh", *flags]
     contenders = {
         "ours": ours,
-        "floor": lambda: bare_fits(model, X, y, [train for train, _ in splits]),
         "cross_validate": lambda: cross_validate(model, X, y, cv=splits, scoring=scoring, n_jobs=CORES),
     }
     seconds = race(contenders, rounds)
     others = {
+        "floor": lambda: bare_fits(model, X, y, [train for train, _ in splits]),
         "loop": lambda: [clone(model).fit(X[train], y[train]).predict(X[test]) for train, test in splits],
         "cli": lambda: whole_command(command, folder),
         "flow": lambda: whole_command(command, folder, server),
@@ -113,10 +111,11 @@ def main(folder, server, quick):
         "Plain loop",
         "CLI",
         "Flow",
+        keep=None if quick else "evaluate_speed",
     )
     for case in CASES:
         if case.in_quick_mode or not quick:
-            fits, seconds = measure(case, folder, server, 2 if quick else 3)
+            fits, seconds = measure(case, folder, server, 2 if quick else 5)
             ours, floor = seconds["ours"], seconds["floor"]
             ratios = [f"{seconds[peer] / ours:.2f}x" for peer in ("cross_validate", "loop")]
             commands = [f"{seconds[route]:.1f} s" for route in ("cli", "flow")]

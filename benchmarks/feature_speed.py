@@ -1,4 +1,4 @@
-"""compare, predict, rerun, nightly and report through each interface, and the commands that should feel instant."""
+"""Every command through each interface, and those that should feel instant."""
 
 import shutil
 import sys
@@ -14,6 +14,7 @@ from timing import CORES, print_header, print_row, race
 import bootjack
 
 WORKED = Path(__file__).resolve().parent.parent / "data/studies/bootstrap.yaml"
+IMPORTS = "import pandas, pyarrow.parquet, sklearn.ensemble, xgboost"
 PLAIN_SCRIPT = """
 import numpy as np
 from sklearn.datasets import make_classification
@@ -30,63 +31,67 @@ print(np.mean(scores), np.std(scores))
 """
 
 
-def features(rows, folder, server):
-    """For each feature: its bare fits, Python, and the arguments of its command."""
-    frame, target = table(rows, classes=0)
-    X, y, new = as_numbers(frame), target.to_numpy(), as_numbers(table(rows // 2, seed=1)[0])
-    frame.assign(y=target).to_csv(f"{folder}/t.csv", index=False)
-    table(rows // 2, seed=1)[0].to_csv(f"{folder}/new.csv", index=False)
+def features(rows, folder):
+    """For each feature: its rows, its bare fits, Python, and the arguments of its command."""
+
+    def written(name, count):
+        frame, target = table(count, classes=0)
+        frame.assign(y=target).to_csv(f"{folder}/{name}.csv", index=False)
+        return frame, target, as_numbers(frame), target.to_numpy()
+
+    frame, target, X, y = written("t", rows)
     Path(folder, f"n{rows}.yaml").write_text("data: t.csv\ntarget: y\nrefresh: true\n")
     store, study = f"{folder}/.bootjack", ["t.csv", "--target", "y"]
     result = bootjack.evaluate("xgboost", frame, target, store=store)
-    trains = [train for train, _ in splits_of(result)]
+    trains, models = [train for train, _ in splits_of(result)], ("xgboost", "linear")
 
     def fits(*names):
         return lambda: [bare_fits(peer_model(name, y, None), X, y, trains) for name in names]
 
-    settings = {"n_estimators": 200, "max_features": 5, "min_samples_leaf": 5}
+    fits("linear")()  # starts its workers
+    evaluate, compare = partial(bootjack.evaluate, "xgboost", frame, target), ["--model=xgboost", "--model=linear"]
+    yield "evaluate", rows, fits("xgboost"), evaluate, ["evaluate", *study, "--refresh"]
+    python = partial(bootjack.compare, {name: name for name in models}, frame, target)
+    yield "compare", rows, fits(*models), python, ["compare", *study, *compare, "--refresh"]
+    yield "nightly", rows, fits("xgboost"), None, ["nightly", f"n{rows}.yaml"]
+    python = partial(bootjack.tune, "xgboost", frame, target, grid={"max_depth": [2, 4, 6]})
+    yield "tune", rows, None, python, ["tune", *study, "--grid=max_depth=2,4,6", "--refresh", "--save=m.ubj"]
+    python = partial(bootjack.score, f"{folder}/m.ubj", frame, target)
+    yield "score", rows, None, python, ["score", *study, "--model=m.ubj"]
+    yield "rerun, nothing missing", rows, None, partial(evaluate, store=store), ["rerun", result.run]
+    yield "report", rows, None, partial(result.report, f"{folder}/r.html"), ["report", result.run]
+    yield "history", rows, None, None, ["history", f"n{rows}.yaml"]
+    yield "prune", rows, None, None, ["prune"]
+
+    # A tree costs far more for each row than a booster does.
+    rows = min(rows, 50_000)
+    (_, _, X, y), (frame, _) = written("f", rows), table(rows // 2, seed=1)
+    frame.to_csv(f"{folder}/new.csv", index=False)
+    settings, new = {"n_estimators": 200, "max_features": 5, "min_samples_leaf": 5}, as_numbers(frame)
     forest = RandomForestRegressor(**settings, n_jobs=CORES)
-    predict = [
-        "predict",
-        *study,
-        "--new",
-        "new.csv",
-        "--out",
-        "p.csv",
-        *(f"--param={k}={v}" for k, v in settings.items()),
-    ]
-    models = {name: name for name in ("xgboost", "linear")}
-    yield (
-        "compare",
-        fits(*models),
-        partial(bootjack.compare, models, frame, target),
-        ["compare", *study, "--model=xgboost", "--model=linear", "--refresh"],
-    )
-    yield (
-        "predict",
-        lambda: forest.fit(X, y).predict(new),
-        lambda: (
-            (own := bootjack.ForestVariance(forest).fit(X, y)).predict_interval(new),
-            own.predict_outcome_interval(new),
-        ),
-        [*predict, "--refresh"],
-    )
-    yield "nightly", fits("xgboost"), None, ["nightly", f"n{rows}.yaml"]
-    yield (
-        "rerun, nothing missing",
-        None,
-        partial(bootjack.evaluate, "xgboost", frame, target, store=store),
-        ["rerun", result.run],
-    )
-    yield "report", None, partial(result.report, f"{folder}/r.html"), ["report", result.run]
+
+    def described(fitted, rows):
+        return fitted.predict_interval(rows), fitted.predict_outcome_interval(rows)
+
+    to_new = ["--new", "new.csv", "--out", "p.csv"]
+    predict = ["predict", "f.csv", "--target", "y", *(f"--param={key}={value}" for key, value in settings.items())]
+    python = lambda: described(bootjack.ForestVariance(forest).fit(X, y), new)  # noqa: E731
+    yield "predict", rows, lambda: forest.fit(X, y).predict(new), python, [*predict, *to_new, "--refresh"]
+    whole_command([*predict, "--save=kept"], folder)
+    python = lambda: described(bootjack.load(f"{folder}/kept"), frame)  # noqa: E731
+    yield "predict --load", rows, None, python, ["predict", "--load=kept", *to_new]
 
 
 def each_feature(folder, server, quick):
-    print_header("Feature", "Rows", "Bare fits", "Python", "CLI", "Flow")
-    for rows in (200,) if quick else (200, 50_000):
-        for name, floor, python, command in features(rows, folder, server):
+    imports = race({"": partial(whole_command, ["-c", IMPORTS], folder, program=sys.executable)}, 5)[""]
+    print(f"\nImporting the libraries takes {imports:.1f} s.")
+    print_header("Feature", "Rows", "Bare fits", "Python", "CLI", "Flow", keep=None if quick else "feature_speed")
+    for size in (200,) if quick else (200, 150_000):
+        for name, rows, floor, python, command in features(size, folder):
             jobs = {"floor": floor, "python": python, "cli": partial(whole_command, command, folder)}
-            jobs["flow"] = None if name == "report" else partial(whole_command, command, folder, server)
+            jobs["flow"] = (
+                None if name in ("report", "history", "prune") else partial(whole_command, command, folder, server)
+            )
             seconds = race({route: job for route, job in jobs.items() if job}, 1)
             print_row(name, f"{rows:,}", *(f"{seconds[route]:.1f} s" if route in seconds else "" for route in jobs))
 

@@ -48,7 +48,15 @@ def study(draw, n, forest):
 
 def main(problems):
     results = Parallel(2, return_as="generator")(delayed(study)(*problem) for problem in problems.values())
-    print_header("Problem", "Rows", "Trees", "`auto` / truth", "forestci / truth", "Squared error, forestci / `auto`")
+    print_header(
+        "Problem",
+        "Rows",
+        "Trees",
+        "`auto` / truth",
+        "forestci / truth",
+        "Squared error, forestci / `auto`",
+        keep="forest_truth" if problems is REPORTED else None,
+    )
     gains = []
     for (name, (_, n, forest)), (ours, theirs, gain) in zip(problems.items(), results, strict=True):
         print_row(name, f"{n:,}", f"{forest.n_estimators:,}", f"{ours:.2f}", f"{theirs:.2f}", f"{gain:.1f}")

@@ -124,7 +124,7 @@ def numbers():
 def time_beside(peer):
     """Each side fits the forest too, and ours also calibrates `auto`."""
     warnings.simplefilter("ignore")
-    print_header("Problem", "bootjack", peer, "Ratio", JACKKNIFE)
+    print_header("Problem", "bootjack", peer, "Ratio", JACKKNIFE, keep="outcome_times")
     for name, (problem, n) in NUMBERS.items():
         (X, y, _), (new, _, _) = rows_of(problem, generator_for(name, 0), n, NEW)
 
@@ -151,7 +151,7 @@ def of_classes(setting, replication):
 
 def classes():
     settings = [(name, weight) for name in CLASSES for weight in (None, "balanced")]
-    print_header("Problem", "class_weight", "Worst class", "Best class", "Classes in a set")
+    print_header("Problem", "class_weight", "Worst class", "Best class", "Classes in a set", keep="outcome_classes")
     for setting, table in simulated("classes", of_classes, settings, 20).items():
         covered = table.drop(columns="size").mean()
         print_row(*setting, f"{covered.min():.3f}", f"{covered.max():.3f}", f"{table['size'].mean():.2f}")

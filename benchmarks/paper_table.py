@@ -42,7 +42,12 @@ def one_training_set(function, n, p, trees, points, seed):
 
 def main(sets):
     print_header(
-        "Function", "n", "p", "B", *(f"`{method}`: {whose}" for method in METHODS for whose in ("ours", "paper"))
+        "Function",
+        "n",
+        "p",
+        "B",
+        *(f"`{method}`: {whose}" for method in METHODS for whose in ("ours", "paper")),
+        keep="paper_table",
     )
     for setting, published in PAPER.items():
         points = np.random.default_rng(0).random((50, setting[2]))

@@ -49,7 +49,9 @@ def gains(model, X, y, scorers):
 
 
 def for_one_error():
-    print_header("Table", "Metric", "Fewer fits", "Less time", "Stated / real Monte Carlo error")
+    print_header(
+        "Table", "Metric", "Fewer fits", "Less time", "Stated / real Monte Carlo error", keep="precision_speed"
+    )
     found = []
     for name, problem in tables().items():
         for metric, row in pd.concat(gains(*problem), axis=1).iterrows():

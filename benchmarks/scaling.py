@@ -2,6 +2,8 @@
 
 import sys
 import time
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from commands import whole_command
@@ -10,8 +12,12 @@ from speed_tables import table
 from timing import print_header, print_row, race
 
 import bootjack
+from bootjack.jobs.nightly.load import load_night
+from bootjack.jobs.nightly.study import read_nightly_study
 from bootjack.metrics.registry import METRICS
 from bootjack.metrics.scoreboard import Scoreboard
+from bootjack.pipeline.chain import run_here
+from bootjack.store.store import Store
 from bootjack.targets.predictions import Predictions
 from bootjack.targets.target import Binary
 
@@ -77,6 +83,26 @@ def outside_the_fits(rows, resamples, folder):
     return time.perf_counter() - started
 
 
+def tuning(candidates):
+    """Of a model whose fits are quick and nearly tie, so that few candidates are dropped."""
+    started, (X, y) = time.perf_counter(), table(2000, classes=0)
+    bootjack.tune("linear", X, y, grid={"alpha": np.geomspace(0.01, 10, candidates)}, n_jobs=1)
+    return time.perf_counter() - started
+
+
+def nights(count, folder):
+    (study := Path(folder, f"nights{count}.yaml")).write_text(
+        f"data: night.parquet\ntarget: y\nprediction: x0\nstore: nights{count}"
+    )
+    started = time.perf_counter()
+    for seed in range(count):
+        X, y = table(500, 6, classes=0, seed=seed)
+        X.assign(y=y).to_parquet(f"{folder}/night.parquet")
+        with Store((nightly := read_nightly_study(str(study))).study.store) as store:
+            run_here(load_night(nightly, store, set_reference=False))
+    return time.perf_counter() - started
+
+
 def main(folder, quick):
     print_header("Job", "bootjack", "scikit-learn", "Ratio")
     scoring(200 if quick else 1000)
@@ -90,3 +116,7 @@ def main(folder, quick):
             + f", with 10 times the {'rows' if small[1] == large[1] else 'resamples'}"
         )
         print_row(title, f"{before:.2f} s", f"{after:.2f} s", f"{after / before:.1f}x")
+    for what, job in {"candidates": tuning, "nights": partial(nights, folder=folder)}.items():
+        job(2)
+        before, after = job(40), job(400)
+        print_row(f"40 {what}, and then 400", f"{before:.2f} s", f"{after:.2f} s", f"{after / before:.1f}x")

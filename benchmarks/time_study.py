@@ -79,7 +79,15 @@ def replicate(setting, seed):
 
 
 def intervals():
-    print_header("Model", "Autocorrelation", "Rows at a time", "Horizon", "Coverage", "Equal models called different")
+    print_header(
+        "Model",
+        "Autocorrelation",
+        "Rows at a time",
+        "Horizon",
+        "Coverage",
+        "Equal models called different",
+        keep="time_coverage",
+    )
     for setting in SETTINGS:
         found = sum(Parallel(2)(delayed(replicate)(setting, seed) for seed in range(REPLICATIONS))) / REPLICATIONS
         print_row(*setting, *(f"{own.min():.3f} to {own.max():.3f}" for own in (found.held, found.different)))
@@ -120,7 +128,7 @@ def trips(rows, seed):
 def check():
     sizes = {100: 400, 300: 400, 1000: 400, 20_000: 100}
     found = [pd.DataFrame(Parallel(2)(delayed(trips)(rows, k) for k in range(count))) for rows, count in sizes.items()]
-    print_header("Table", *(f"{rows:,} rows" for rows in sizes))
+    print_header("Table", *(f"{rows:,} rows" for rows in sizes), keep="time_check")
     for kind in found[0]:
         print_row(kind, *(f"{own[kind].mean():.1%}" for own in found))
 

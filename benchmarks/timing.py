@@ -1,5 +1,6 @@
 """Timing rivals side by side."""
 
+import csv
 import statistics
 import sys
 import time
@@ -13,6 +14,7 @@ from scipy.stats import binom
 
 CORES = 2
 BOOTJACK = Path(sys.executable).with_name("bootjack")
+_kept = []  # the file of the table that is being printed, if it has one
 
 
 def race(contenders, rounds):
@@ -28,12 +30,19 @@ def race(contenders, rounds):
 
 def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    for path in _kept:
+        with path.open("a", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerow(str(cell).replace("`", "") for cell in cells)
 
 
-def print_header(*names):
+def print_header(*names, keep=None):
+    """With `keep`, the table also replaces the CSV file of that name here."""
     print()
+    _kept[:] = [Path(__file__).with_name(f"{keep}.csv")] if keep else []
+    for path in _kept:
+        path.unlink(missing_ok=True)
     print_row(*names)
-    print_row(*["---"] * len(names))
+    print("| --- " * len(names) + "|")
 
 
 def generator_for(setting, replication):

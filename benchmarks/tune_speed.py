@@ -107,7 +107,17 @@ def losses(name, replication):
 
 def speed():
     searches, ratios = [by_bootjack, by_nested, by_halving, by_optuna], []
-    print_header("Model", "Rows", "Candidates", "`tune`", "Nested search", "Times as fast", "Halving", "Optuna")
+    print_header(
+        "Model",
+        "Rows",
+        "Candidates",
+        "`tune`",
+        "Nested search",
+        "Times as fast",
+        "Halving",
+        "Optuna",
+        keep="tune_speed",
+    )
     for name, (model, grid, rows, _) in CASES.items():
         own = tables(name, 2027)[0]
         seconds = list(race({search: partial(search, model, grid, *own, CORES) for search in searches}, 3).values())

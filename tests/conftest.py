@@ -39,6 +39,11 @@ for folder in ("src", "flows", "tasks"):
     compileall.compile_dir(ROOT / folder, quiet=2)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that neither worker is left alone with one."""
+    items.sort(key=lambda item: item.path.name not in ("test_serve.py", "test_flows.py"))
+
+
 @dataclass
 class Output:
     status: int
@@ -206,7 +211,7 @@ class Server:
         return wait_until(recorded)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # an idle one still takes a share of a core
 def server(tmp_path_factory):
     """A real Prefect server."""
     home = tmp_path_factory.mktemp("prefect")

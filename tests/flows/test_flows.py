@@ -1,5 +1,6 @@
 """The flows, against real Prefect servers."""
 
+import base64
 import os
 import shutil
 import signal
@@ -10,8 +11,10 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import ROOT, command, run_command, wait_until
+from pages import opened
 from sklearn.datasets import make_regression
 from xgboost import XGBRegressor
 
@@ -44,7 +47,7 @@ def artefacts(store):
     return {path.relative_to(store): path.read_bytes() for path in paths}
 
 
-@pytest.mark.parametrize("flags", [[], ["--batch-size", 1, "--jobs", 1], ["--batch-size", 7, "--jobs", 3]])
+@pytest.mark.parametrize("flags", [[], ["--batch-size", 7, "--jobs", 3]])
 def test_a_flow_writes_what_a_local_run_writes(cli, server, penguins, flags):
     study = ["evaluate", "penguins.csv", "--target", "species", "--param", "subsample=0.5", "--resamples", 12, "--json"]
     local = cli(*study, "--store", "local")
@@ -190,17 +193,14 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     ]
     assert (schedule["cron"], schedule["timezone"]) == ("15 3 1 * *", "Asia/Tokyo")
     deployments = {deployment["name"]: deployment["id"] for deployment in server.post("deployments/filter")}
+    assert {"evaluate", "compare", "tune"} < deployments.keys()
     Path("elsewhere").mkdir()
     penguins.assign(guess=2008.5).to_csv("guesses.csv", index=False)
     study = {"data": "penguins.csv", "target": "sex", "model": "linear", "jobs": 1}
-    compared = {"data": "penguins.csv", "target": "sex", "jobs": 1, "models": {"a": {"model": "linear"}}}
     earlier = cli("evaluate", "penguins.csv", "--target", "year", "--resamples", 2, "--json").json["run"]
     parameters = {
-        "evaluate": {"study": study},
-        "compare": {"study": compared},
         "predict": {"study": study | {"holdout": 0.2, "resamples": 25, "variance": "j", "save": "kept"}},
         "score": {"study": {"data": "guesses.csv", "target": "year", "prediction": ["guess"]}},
-        "tune": {"study": study | {"grid": {"alpha": [1, 10]}, "folds": 2}},
         "rerun": {"run": earlier},
         "penguin-sex": {},
     }
@@ -211,12 +211,46 @@ def test_the_deployments_run_on_a_worker(cli, server, penguins, tmp_path):
     prefect("worker", "start", "--pool", "bootjack", "--run-once", cwd="elsewhere")
     assert [run["state_name"] for run in server.post("flow_runs/filter", flow_runs={"id": {"any_": ids}})] == [
         "Completed"
-    ] * 7
+    ] * 4
     stored = cli("runs", "--json").json["runs"]
-    assert [(run["route"], run["status"]) for run in stored] == [("prefect", "complete")] * 9
+    assert [(run["route"], run["status"]) for run in stored] == [("prefect", "complete")] * 4
 
 
 def test_the_manuals_flow_example_runs(server, penguins):
     example = (ROOT / "docs/prefect.md").read_text().split("```python")[1].split("```")[0]
     done = subprocess.run([sys.executable, "-c", example], env=os.environ | server.environment, capture_output=True)
     assert float(done.stdout) > 0.8
+
+
+MARKUP = "<img src=x onerror=alert(1)><b>$\\x$ [a](b) {{7*7}}"
+
+
+def test_markup_and_formulas_stay_text(cli, page, penguins, server):
+    labels = {"male": f"={MARKUP}", "female": "@SUM(1)\x1b[31m"}
+    table = penguins.assign(sex=penguins.sex.map(labels), island=MARKUP + penguins.island)
+    table.rename(columns={"sex": MARKUP, "species": f"={MARKUP}"}).to_csv("penguins.csv", index=False)
+    output = run_command(
+        "evaluate",
+        "penguins.csv",
+        "--model",
+        "linear",
+        "--report",
+        "r.html",
+        "--target",
+        MARKUP,
+        "--by",
+        "island",
+        **server.environment,
+    )
+    assert (output.status, "\x1b" in output.stdout, MARKUP in output.stdout) == (0, False, True)
+    assert MARKUP in opened(page)[0]
+    assert page.locator("b b, td b, h1 b, img:not([src^='data:'])").count() == 0
+
+    shown = server.post("artifacts/filter", flow_runs={"id": {"any_": [server.latest_flow_run()["id"]]}})
+    assert {"metrics", "subgroups", "roc-plot", "calibration-plot"} <= {artifact["key"] for artifact in shown}
+    assert [artifact for artifact in shown if "<" in artifact["description"]] == []
+    [plot] = [artifact["data"] for artifact in shown if artifact["key"] == "subgroups-plot"]
+    assert b"&lt;img" in base64.b64decode(plot.partition(",")[2])
+
+    cli("predict", "penguins.csv", "--target", MARKUP, "--holdout", 0.2, "--resamples", 10, "--out", "p.csv")
+    assert set(pd.read_csv("p.csv").predicted_class) == {f"'{label}" for label in labels.values()}

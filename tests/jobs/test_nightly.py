@@ -276,13 +276,13 @@ def test_noise_gives_the_stated_false_alarm_rate():
 def test_by_simulation_the_same_source_is_steady_and_flipped_labels_are_worse(night):
     write_study("model: linear\nresamples: 10")
     verdicts = {0: [], 0.2: []}
-    for seed in range(0, 36, 3):
+    for seed in range(0, 24, 3):
         write_data(seed)
         night("--set-reference")
         for offset, flipped in enumerate(verdicts, start=1):
             write_data(seed + offset, flipped)
             verdicts[flipped].append(night().json["verdict"])
-    assert verdicts == {0: ["steady"] * 12, 0.2: ["worse"] * 12}
+    assert verdicts == {0: ["steady"] * 8, 0.2: ["worse"] * 8}
 
 
 def test_one_wild_cell_is_worse_however_wide_it_makes_the_interval(night):

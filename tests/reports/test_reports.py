@@ -1,6 +1,5 @@
 """Reports, subgroups and plots."""
 
-import base64
 import pickle
 import re
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import run_command
 from matplotlib import pyplot
 from nights import write_data, write_study
+from pages import opened
 from sklearn import metrics
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -18,21 +17,6 @@ from sklearn.linear_model import LogisticRegression
 import bootjack
 
 QUICK = ["penguins.csv", "--model", "linear", "--report", "r.html"]
-MARKUP = "<img src=x onerror=alert(1)><b>$\\x$ [a](b) {{7*7}}"
-
-
-def opened(page, file="r.html"):
-    """The page's headings, once it is seen to load alone, quietly, and to fit a phone."""
-    problems, address = [], Path(file).resolve().as_uri()
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("request", lambda request: request.url.startswith((address, "data:")) or problems.append(request.url))
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.goto(address)
-    assert problems == []
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    return page.locator("h1, h2, h3").all_inner_texts()
 
 
 @pytest.mark.slow
@@ -103,26 +87,6 @@ def test_a_report_needs_neither_the_model_nor_the_source(cli, study):
     assert cli("report", "latest", "--out", "again.html").status == 0
     assert Path("again.html").read_text().replace("again.html", "first.html") == Path("first.html").read_text()
     assert cli("report", "latest", "--out", "data.csv").status == 2
-
-
-@pytest.mark.slow
-def test_markup_and_formulas_stay_text(cli, page, penguins, server):
-    labels = {"male": f"={MARKUP}", "female": "@SUM(1)\x1b[31m"}
-    table = penguins.assign(sex=penguins.sex.map(labels), island=MARKUP + penguins.island)
-    table.rename(columns={"sex": MARKUP, "species": f"={MARKUP}"}).to_csv("penguins.csv", index=False)
-    output = run_command("evaluate", *QUICK, "--target", MARKUP, "--by", "island", **server.environment)
-    assert (output.status, "\x1b" in output.stdout, MARKUP in output.stdout) == (0, False, True)
-    assert MARKUP in opened(page)[0]
-    assert page.locator("b b, td b, h1 b, img:not([src^='data:'])").count() == 0
-
-    shown = server.post("artifacts/filter", flow_runs={"id": {"any_": [server.latest_flow_run()["id"]]}})
-    assert {"metrics", "subgroups", "roc-plot", "calibration-plot"} <= {artifact["key"] for artifact in shown}
-    assert [artifact for artifact in shown if "<" in artifact["description"]] == []
-    [plot] = [artifact["data"] for artifact in shown if artifact["key"] == "subgroups-plot"]
-    assert b"&lt;img" in base64.b64decode(plot.partition(",")[2])
-
-    cli("predict", "penguins.csv", "--target", MARKUP, "--holdout", 0.2, "--resamples", 10, "--out", "p.csv")
-    assert set(pd.read_csv("p.csv").predicted_class) == {f"'{label}" for label in labels.values()}
 
 
 @pytest.fixture(scope="module")

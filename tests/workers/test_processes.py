@@ -24,13 +24,20 @@ def test_a_crashed_worker_costs_one_resample(cli, study, undisturbed):
 
 
 def test_a_lone_resample_that_crashes_again_does_not_take_the_rerun_with_it(cli, study):
-    Path("crash").write_text("0123")
     cli(*study, "--resamples", 2, "--jobs", 2)
-    Path("crash").unlink()
-    cli("rerun", "latest")
     min(Path(".bootjack/fits").rglob("*.parquet")).unlink()
     Path("crash").write_text("0123")
     assert run_command("rerun", "latest", "--json").counts == (0, 2, 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forked")
+def test_a_commands_workers_are_forks_that_see_what_the_users_module_has_since_set_up(study, undisturbed):
+    setup = "import psutil\nos.environ['SET_AT_IMPORT'] = 'yes'\nHERE ="
+    check = "assert os.environ['SET_AT_IMPORT'] and psutil.Process().cmdline() == psutil.Process().parent().cmdline()"
+    source = Path("steered.py").read_text().replace("HERE =", setup).replace('print("fitting")', check)
+    Path("steered.py").write_text(source)
+    assert run_command(*study, "--jobs", 2).json["metrics"] == undisturbed
+    assert len(set(calls())) == 2 and not any(map(is_alive, calls()))
 
 
 def test_a_fit_stuck_in_native_code_is_stopped_at_the_timeout(cli, study):

@@ -200,6 +200,14 @@ def report(run: str, file: str | None, by: str | None, store: str | None, as_jso
     output.print_report(stored.reported(run, store, by, file), as_json)
 
 
+@cli.command()
+@click.argument("folder", default=".")
+def examples(folder: str) -> None:
+    """Copy the example tables and studies into FOLDER, by default this one. No file is replaced."""
+    for line in studies.copy_examples(Path(folder).expanduser()):
+        click.echo(printable(line))
+
+
 @flags.command(cli, "jobs store")
 @flags.as_json
 def demo(as_json: bool, **given: Any) -> int:

@@ -1,12 +1,13 @@
 """Building a study from flags and a YAML file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from bootjack.errors import InputError
 from bootjack.jobs.nightly.study import NightlyStudy, read_nightly_study
+from bootjack.store.local import output_file
 from bootjack.studies.anchoring import anchored
 from bootjack.studies.commands import command_named
 from bootjack.studies.files import is_study_file, read_study_file
@@ -37,6 +38,18 @@ def study_from(command: str, data: str | None, flags: dict[str, Any]) -> BaseStu
 def demo_studies(flags: dict[str, Any]) -> list[BaseStudy]:
     folder = resources.files("bootjack.examples") / "studies"
     return [study_from(command, str(folder / file), flags) for command, file in DEMOS.values()]
+
+
+def copy_examples(folder: Path) -> Iterator[str]:
+    """A line on each file."""
+    source = Path(str(resources.files("bootjack.examples")))
+    for file in [*sorted(source.glob("*.csv")), *sorted(source.glob("studies/*.yaml")), source / "README.md"]:
+        # Under its own name, the credits could be taken for the user's README.
+        copy = folder / ("example-credits.md" if file.suffix == ".md" else file.relative_to(source))
+        if is_new := not copy.exists():
+            with output_file(copy) as stream:
+                stream.write(file.read_bytes())
+        yield f"Wrote {copy}" if is_new else f"Left {copy} as it is"
 
 
 def nightly_studies(files: Sequence[str]) -> list[NightlyStudy]:

@@ -55,7 +55,7 @@ class Pool:
 
     def __init__(self, job: Job, expected: int, placement: Placement) -> None:
         self._job, self._expected, self._placement = job, expected, placement
-        self._context = worker_context(placement.code_version if placement.own_modules else "")
+        self._context = worker_context(placement.code_version) if placement.own_modules else None
         self._processes: Processes | Cluster | None = None
         self._unprotected: list[str] = []  # a warning for the attempts that should have had a process
         self._turn, self._deciding = generators_lock(), threading.Lock()

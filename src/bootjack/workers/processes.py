@@ -6,6 +6,7 @@ A shared pool such as Pebble's cannot hand a job to each waiting worker, and its
 import copy
 import faulthandler
 import gc
+import importlib
 import io
 import multiprocessing
 import os
@@ -73,11 +74,11 @@ def pack(job: Job, own_modules: Mapping[str, bool], needs_lazy_imports: bool = F
 
 
 def worker_context(code_version: str) -> str:
-    """A worker is reused only while all that it inherited still holds."""
+    """A worker that has run the user's code is reused only while all that this could have read still holds."""
     return digest(code_version, sys.path, str(Path.cwd()), sorted(os.environ.items()))
 
 
-def has_idle_workers(context: str) -> bool:
+def has_idle_workers(context: str | None) -> bool:
     return any(worker.context in (None, context) for worker in list(_idle))
 
 
@@ -87,7 +88,7 @@ def fork_workers(count: int) -> None:
     Call it only in a process of our own that has imported its libraries and not yet used them: a fork keeps no thread.
     """
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # BLAS's idle threads are made anew
-        workers = [_Worker(None) for _ in range(count)]
+        workers = [_Worker(None, "fork") for _ in range(count)]
         for worker in workers:
             worker.start()
     for worker in workers:
@@ -95,7 +96,9 @@ def fork_workers(count: int) -> None:
 
 
 class Processes:
-    def __init__(self, packed_job: bytes, count: int, context: str, timeout: float | None) -> None:
+    """`context` is None for a job with no code of the user's. It leaves its workers fit for any other."""
+
+    def __init__(self, packed_job: bytes, count: int, context: str | None, timeout: float | None) -> None:
         self._packed_job, self._timeout = packed_job, timeout
         self._context, self._closed = context, False
         self._workers: list[_Worker] = []
@@ -145,13 +148,13 @@ class Processes:
 
 
 class _Worker:
-    """One process, started on first use. With no context it is a fork, which takes that of its first job."""
+    """One process, started on first use."""
 
-    def __init__(self, context: str | None) -> None:
+    def __init__(self, context: str | None, start_method: str = "loky") -> None:
         self.context = context
-        # Otherwise Python's own start methods would run the user's script again, or fork its threads.
-        method: Any = copy.copy(multiprocessing.get_context("fork" if context is None else "loky"))
-        if context is not None:
+        # Python's own start methods would run the user's script again, or fork its threads.
+        method: Any = copy.copy(multiprocessing.get_context(start_method))
+        if start_method == "loky":
             method.Process = partial(method.Process, env=dict(_ONE_THREAD))
         self._executor = ProcessPoolExecutor(1, method, _start_worker, (os.getpid(),))
         self._process: psutil.Process | None = None
@@ -164,11 +167,11 @@ class _Worker:
         with suppress(psutil.NoSuchProcess):  # the next call finds the executor broken
             self._process = psutil.Process(pid.result())
 
-    def adopted(self, context: str) -> _Worker:
-        if self.context is None:
-            self.context = context
+    def adopted(self, context: str | None) -> _Worker:
+        if self.context is None and self._process is not None:
             with suppress(BrokenProcessPool):  # the next call finds that too
-                self._executor.submit(_inherit, sys.path, {**os.environ, **_ONE_THREAD}, Path.cwd())
+                self._executor.submit(_inherit, [*sys.path], {**os.environ, **_ONE_THREAD}, Path.cwd())
+        self.context = context
         return self
 
     def run(self, packed_job: bytes, requests: list[Request], timeout: float | None) -> list[Attempt]:
@@ -243,6 +246,7 @@ def _inherit(path: list[str], environment: dict[str, str], folder: Path) -> None
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(folder)
+    importlib.invalidate_caches()
 
 
 def _load(packed_job: bytes) -> None:

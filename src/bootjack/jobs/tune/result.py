@@ -29,7 +29,7 @@ class Tuning(Evaluation):
         rows = self._summary.candidates
         table = pd.DataFrame(map(dict, rows))
         each = pd.DataFrame([row.params for row in rows])
-        return table.assign(tied=table.status.isin(["best", "tied"])).join(each, rsuffix="_parameter")
+        return table.assign(tied=table.status.isin(["best", "tied"])).join(each, suffixes=("", "_parameter"))
 
     @cached_property
     def gain(self) -> pd.DataFrame:
