@@ -131,7 +131,7 @@ def test_the_predict_flow_writes_what_a_local_run_writes(cli, server, penguins):
     "study",
     [
         ["compare", "--model", "linear", "--model", "xgboost"],
-        ["evaluate", "--precision", 0.002],
+        ["evaluate", "--precision", 0.004],
         ["tune", "--draws", 8],
     ],
 )
@@ -254,3 +254,9 @@ def test_markup_and_formulas_stay_text(cli, page, penguins, server):
 
     cli("predict", "penguins.csv", "--target", MARKUP, "--holdout", 0.2, "--resamples", 10, "--out", "p.csv")
     assert set(pd.read_csv("p.csv").predicted_class) == {f"'{label}" for label in labels.values()}
+
+
+def test_a_server_that_refuses_is_named_as_the_cause(server, penguins):
+    environment = server.environment | {"PREFECT_API_URL": f"{server.url}/nowhere"}
+    output = run_command("evaluate", "penguins.csv", "--target", "sex", **environment)
+    assert (output.status, output.stderr.count("\n"), "PREFECT_API_URL" in output.stderr) == (2, 1, True)

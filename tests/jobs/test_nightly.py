@@ -12,6 +12,8 @@ from conftest import calls, command, wait_until
 from nights import history, write_data, write_study
 
 from bootjack.statistics import change
+from bootjack.store.history import nights_of, read_history
+from bootjack.store.store import Store
 
 pytestmark = pytest.mark.slow
 
@@ -317,3 +319,19 @@ def test_no_rerun_changes_a_night_that_has_its_verdict(cli, night, steered):
     Path("steered.py").write_text(Path("steered.py").read_text().replace("fit(X, y)\n", "fit(X, y[::-1])\n"))
     assert cli("rerun", reference, "--json").json["night"] is None
     pd.testing.assert_frame_equal(history(), before)
+
+
+@pytest.mark.slow
+def test_a_long_history_is_read_from_its_index_and_is_the_same_without_it(night, monkeypatch):
+    write_study("prediction: a")
+    for seed in range(12):
+        write_data(seed, rows=200)
+        night()
+    opened, read = [], Store.read_table
+    monkeypatch.setattr(Store, "read_table", lambda store, path: opened.append(path) or read(store, path))
+    rows = read_history(Store(".bootjack"), "s")
+    assert len(opened) == 3 and len(nights_of(rows)) == 12
+    sorted(Path(".bootjack/history/s").iterdir())[4].unlink()
+    assert len(nights_of(fewer := read_history(Store(".bootjack"), "s"))) == 11
+    Path(".bootjack/indexes/s.parquet").write_text("damaged")
+    assert read_history(Store(".bootjack"), "s") == fewer

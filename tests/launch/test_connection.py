@@ -4,7 +4,7 @@ import sys
 from urllib.request import getproxies, proxy_bypass
 
 import pytest
-from conftest import Server, run_command, wait_until
+from conftest import Server, wait_until
 
 from bootjack.launch.connection import client_of
 
@@ -20,13 +20,6 @@ def test_only_our_port_is_added_to_the_users_exemptions_from_the_proxy(monkeypat
     hosts = ["127.0.0.1:4200", "localhost:4200", "inside.test", "127.0.0.1:4201"]
     assert [proxy_bypass(host) for host in hosts] == [True, True, *others_exempt]
     assert getproxies()["http"] == "http://127.0.0.1:1"
-
-
-@pytest.mark.slow
-def test_a_server_that_refuses_is_named_as_the_cause(server, penguins):
-    environment = server.environment | {"PREFECT_API_URL": f"{server.url}/nowhere"}
-    output = run_command("evaluate", "penguins.csv", "--target", "sex", **environment)
-    assert (output.status, output.stderr.count("\n"), "PREFECT_API_URL" in output.stderr) == (2, 1, True)
 
 
 @pytest.mark.slow

@@ -203,7 +203,7 @@ def test_numbers_depend_on_neither_the_jobs_nor_the_global_generator(model):
 
 @pytest.mark.slow
 def test_long_work_that_moves_to_processes_gives_the_same_numbers():
-    options = {"method": "bootstrap", "resamples": 60}
+    options = {"method": "bootstrap", "resamples": 60, "params": {"n_estimators": 40}}
     alone, spread = (bootjack.evaluate("random-forest", X, Y, n_jobs=jobs, **options) for jobs in (1, 2))
     pd.testing.assert_frame_equal(alone.predictions, spread.predictions, check_exact=True)
 

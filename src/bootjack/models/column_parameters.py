@@ -10,7 +10,16 @@ from sklearn.base import OneToOneFeatureMixin
 
 from bootjack.errors import InputError, unknown
 from bootjack.models.lightgbm import is_lightgbm
-from bootjack.models.parts import grids_of, is_sampler, is_xgboost, params_of, parts_of, steps_of, wrapped_by
+from bootjack.models.parts import (
+    grids_of,
+    is_booster,
+    is_sampler,
+    is_xgboost,
+    params_of,
+    parts_of,
+    steps_of,
+    wrapped_by,
+)
 
 
 @dataclass(frozen=True)
@@ -109,6 +118,11 @@ def native_categories(estimator: Any, columns: Columns) -> np.ndarray:
     is_rescaled = any(isinstance(part, OneToOneFeatureMixin) for part in parts_of(estimator))
     masks = [_categories_of(part, columns) for part in learners]
     return np.all(masks, axis=0) if masks and not is_rescaled else np.zeros(len(columns.names), dtype=bool)
+
+
+def heeds_columns(estimator: Any) -> bool:
+    """Whether the preparation of a table has anything to tell it."""
+    return any(is_booster(part) or _column_parameters(part) or grids_of(part) for part in parts_of(estimator))
 
 
 def follow_columns(estimator: Any, columns: Columns) -> None:

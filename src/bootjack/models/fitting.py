@@ -12,7 +12,7 @@ import sklearn
 
 from bootjack.errors import InputError
 from bootjack.models.coding import NumericTable
-from bootjack.models.column_parameters import feeds_lightgbm
+from bootjack.models.column_parameters import feeds_lightgbm, heeds_columns
 from bootjack.models.fit_params import FitParams
 from bootjack.models.inner_validation import fit_by_units, validating_parts
 from bootjack.models.lightgbm import accepted_names
@@ -92,6 +92,7 @@ class Fitter:
         )
         self._has_fixed_parameters = all(library_of(part) == "sklearn" for part in parts) and not settable + unreachable
         self._has_xgboost = any(map(is_xgboost, parts))
+        self._heeds_columns = heeds_columns(self.estimator)  # asking at every fit would be a tenth of a small one
         self._is_pairwise = input_tags(self.estimator).pairwise
         if self._is_pairwise and self._shape != (len(target.truth),) * 2:
             raise InputError(f"This model takes a square table of kernel values or distances, not shape {self._shape}.")
@@ -217,7 +218,9 @@ class Fitter:
             impute = self._named.needs_imputing if self._named else not takes_gaps(self.estimator)
             scale = bool(self._named and self._named.needs_scaling)
             impute &= to_keep or self._numeric.has_gaps
-            preparation = Preparation.learnt(self._numeric, train, impute, scale, estimator)
+            preparation = Preparation.learnt(
+                self._numeric, train, impute, scale, estimator if self._heeds_columns else None
+            )
         labels, y = self._target.classes[present], self._target.values[train]
         if numbered and len(present):
             labels, y = np.arange(len(present)), np.searchsorted(present, self._target.truth[train])

@@ -23,6 +23,7 @@ _SCHEMA = pa.schema(
         **dict.fromkeys(["drift", "alarm"], pa.string()),  # older files lack these
     }
 )
+_MOST_UNINDEXED = 10
 Row = dict[str, Any]
 
 
@@ -49,9 +50,25 @@ def write_night(store: Store, summary: Summary) -> pa.Table:
 
 def read_history(store: Store, study: str) -> list[Row]:
     """Oldest first."""
+    indexed, others = _read(store, study)
+    return sorted(indexed + others, key=lambda row: row["started"])
+
+
+def index_history(store: Store, study: str) -> None:
+    """Copies the finished nights, which never change, to one file, so that a night need not open them all."""
+    indexed, others = _read(store, study)
+    if len(nights_of(finished := [row for row in others if row["status"] == "complete"])) >= _MOST_UNINDEXED:
+        store.write_table(f"indexes/{study}.parquet", pa.Table.from_pylist(indexed + finished, _SCHEMA))
+
+
+def _read(store: Store, study: str) -> tuple[list[Row], list[Row]]:
+    """The rows that came from the index, and the others. The folder says which nights there are."""
     names = [name for name in store.files.names(f"history/{study}") if re.fullmatch(rf"{RUN_ID}\.parquet", name)]
-    rows = [row for name in names for row in _night(store, study, name).to_pylist()]
-    return sorted(rows, key=lambda row: row["started"])
+    nights, indexed = {name.removesuffix(".parquet") for name in names}, []
+    with suppress(DamagedError):
+        indexed = [row for row in store.read_table(f"indexes/{study}.parquet").to_pylist() if row["night"] in nights]
+    others = sorted(nights - {row["night"] for row in indexed})
+    return indexed, [row for night in others for row in _night(store, study, f"{night}.parquet").to_pylist()]
 
 
 def nights_of(history: list[Row]) -> list[Row]:
@@ -69,7 +86,9 @@ def read_reference(store: Store, study: str, before: datetime) -> Manifest | Non
     listed = {night["run"]: night["started"] for night in references_in(nights)}
     run = next((run for run, started in reversed(listed.items()) if started < before), None)
     # A night that is missing from the history may still have its run.
-    unlisted = all_manifests(store, set(run_ids(store)) - {night["run"] for night in nights})
+    # Older ones need not be read: a later night would name their reference.
+    since = "" if run is None else nights[-1]["night"].rpartition("-")[0]
+    unlisted = all_manifests(store, {own for own in run_ids(store) if own >= since} - {row["run"] for row in nights})
     nights += [
         night.model_dump(include={"started", "reference"})
         for night in (manifest.summary.night for manifest in unlisted)

@@ -12,7 +12,7 @@ from bootjack.models.identity import DATA, changes_between
 from bootjack.options import set_reference
 from bootjack.pipeline.job import Job, Run
 from bootjack.statistics import change
-from bootjack.store.history import LostReferenceError, read_reference, write_night
+from bootjack.store.history import LostReferenceError, index_history, read_reference, write_night
 from bootjack.store.prune import prune
 from bootjack.store.records import Manifest, RunManifest, Summary
 from bootjack.store.runs import manifests_of
@@ -30,6 +30,7 @@ def verdict(job: Job) -> Job:
     if job.summary.status == "complete":
         job = _judged(job, night)
     write_night(job.store, job.saved().summary)
+    index_history(job.store, night.study)
     if night.rules.keep is not None:
         try:
             prune(job.store, None, night.study, spared=[job.id])
