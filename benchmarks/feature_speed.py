@@ -50,6 +50,9 @@ def features(rows, folder):
 
     fits("linear")()  # starts its workers
     evaluate, compare = partial(bootjack.evaluate, "xgboost", frame, target), ["--model=xgboost", "--model=linear"]
+    # These come before any --refresh, which would empty their cache.
+    yield "rerun, nothing missing", rows, None, partial(evaluate, store=store), ["rerun", result.run]
+    yield "report", rows, None, partial(result.report, f"{folder}/r.html"), ["report", result.run]
     yield "evaluate", rows, fits("xgboost"), evaluate, ["evaluate", *study, "--refresh"]
     python = partial(bootjack.compare, {name: name for name in models}, frame, target)
     yield "compare", rows, fits(*models), python, ["compare", *study, *compare, "--refresh"]
@@ -58,8 +61,6 @@ def features(rows, folder):
     yield "tune", rows, None, python, ["tune", *study, "--grid=max_depth=2,4,6", "--refresh", "--save=m.ubj"]
     python = partial(bootjack.score, f"{folder}/m.ubj", frame, target)
     yield "score", rows, None, python, ["score", *study, "--model=m.ubj"]
-    yield "rerun, nothing missing", rows, None, partial(evaluate, store=store), ["rerun", result.run]
-    yield "report", rows, None, partial(result.report, f"{folder}/r.html"), ["report", result.run]
     yield "history", rows, None, None, ["history", f"n{rows}.yaml"]
     yield "prune", rows, None, None, ["prune"]
 
