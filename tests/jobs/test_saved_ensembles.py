@@ -182,3 +182,22 @@ def test_what_cannot_be_saved_or_loaded_is_refused_before_any_fit(cli, birds, st
         output = cli(*arguments)
         assert output.status == 2 and cause in output.stderr
     assert not Path(".bootjack/fits").exists()
+
+
+def test_one_night_saves_an_ensemble_and_another_predicts_with_it_and_watches_it(cli):
+    def night(table):
+        table.to_csv("new.csv", index=False)
+        output = cli("nightly", "daily.yaml", "--json")
+        np.testing.assert_allclose(pd.read_csv("p.csv").prediction, bootjack.load("kept").predict_proba(table)[:, 1])
+        return output.status, output.json.get("verdict")
+
+    write_data(0, rows=300)
+    write_study("command: predict\nsave: kept\nresamples: 12\nvariance: ij")
+    assert [cli("nightly", "s.yaml").status for _ in range(2)] == [0, 0]
+    Path("daily.yaml").write_text("{load: kept, new: new.csv, out: p.csv}")
+    assert night(write_data(1, rows=300).drop(columns="y")) == (0, None)
+    assert night(write_data(2, rows=300)) == (0, "first")
+    assert night(write_data(3, rows=300).drop(columns="y").eval("a = a * 100")) == (3, "drifted")
+    assert night(write_data(4, flipped=0.4, rows=300)) == (3, "worse")
+    write_data(5).drop(columns="b").to_csv("new.csv", index=False)
+    assert "lack the column 'b', which the ensemble needs" in cli("nightly", "daily.yaml").stderr

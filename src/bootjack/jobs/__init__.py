@@ -6,7 +6,7 @@ reopen(store, run, overrides): a stored job, on its own snapshot.
 exhibits(store, manifest): its report's plots and tables.
 methods_sentences(store, manifest, members): its part of the report's paragraph on methods.
 
-A command whose study may name no table has load_fitted(study, store) for that case.
+A command whose study may name no table has load_fitted(study, store) for that case, and as_scoring(job) for its nights.
 
 A night compares predictions with the reference's if the command also has:
 

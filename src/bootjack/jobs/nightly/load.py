@@ -14,6 +14,7 @@ from bootjack.jobs.nightly.reference import against, columns_of, default_metrics
 from bootjack.jobs.nightly.study import NightlyStudy
 from bootjack.jobs.nightly.unlabelled import Unlabelled
 from bootjack.jobs.nightly.verdict import contenders, verdict
+from bootjack.pipeline.chain import run_here
 from bootjack.pipeline.inputs import read_all_rows, read_source, with_usable_rows
 from bootjack.pipeline.job import Job
 from bootjack.pipeline.load import held_manifest
@@ -45,6 +46,26 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
     last = _last_night(store, history)
     _check_name(nightly, last)
     reference = None if set_reference else read_reference(store, nightly.name, started)
+    if nightly.study.data is not None:
+        return _night_of(nightly, store, set_reference, reference, last, started)
+    # A saved ensemble predicts the new rows, and the night is a scoring of it on those.
+    command = command_named(nightly.study.command)
+    predicted: Any = run_here(command.load_fitted(replace(nightly.study, report=None), store))
+    if reference is None and not predicted.summary.labelled_rows:
+        message = "The new rows have no outcomes, so they cannot be the reference that later nights are judged by."
+        return replace(predicted.with_note("no-verdict", message), closing=())
+    scoring = replace(nightly, study=replace(command.as_scoring(predicted), report=nightly.study.report))
+    return _night_of(scoring, store, set_reference, reference, last, started)
+
+
+def _night_of(
+    nightly: NightlyStudy,
+    store: Store,
+    set_reference: bool,
+    reference: Manifest | None,
+    last: Manifest | None,
+    started: datetime,
+) -> Job:
     if reference is None:
         source, drift, defaults = read_source(nightly.study), list[Drift](), list[str]()
         job = command_named(source.study.command).load(source, store, store)

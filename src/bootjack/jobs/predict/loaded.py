@@ -18,6 +18,7 @@ from bootjack.errors import InputError, one_line, safe_cause
 from bootjack.jobs.predict.study import PredictionStudy
 from bootjack.jobs.predict.summary import PredictionManifest
 from bootjack.jobs.predict.table import Describer, Part, write_predictions
+from bootjack.jobs.score.study import ScoreStudy
 from bootjack.metrics.choice import checked_metrics, find_metrics
 from bootjack.metrics.metric import Metric
 from bootjack.metrics.registry import METRICS
@@ -28,6 +29,7 @@ from bootjack.options import option
 from bootjack.pipeline.job import Job, Run
 from bootjack.store.runs import new_run_id
 from bootjack.store.store import Store
+from bootjack.studies.study import BaseStudy, build_study
 from bootjack.tables import new_rows
 from bootjack.tables.checks.features import refuse_huge_numbers
 from bootjack.tables.formats import TableFormat
@@ -101,6 +103,16 @@ def predict_new_rows(job: LoadedJob) -> Job:
     return job.with_summary(**found, notes=[*notes, *more]).saved()
 
 
+def as_scoring(job: LoadedJob) -> ScoreStudy:
+    """Of the same ensemble, on the same rows."""
+    study, own = job.manifest.study, job.description
+    shared = study.model_dump(include=BaseStudy.model_fields.keys() - ScoreStudy.unused_keys)
+    # Rows to predict are not checked for a time series.
+    return build_study(
+        ScoreStudy, shared | {"data": study.new, "model": study.load, "target": own.target, "no_time": True}
+    )
+
+
 def _as_asked(own: Description, study: PredictionStudy) -> Description:
     """The new rows may call the target something else, and a forest fitted from Python may not know its name."""
     if study.positive is not None:
@@ -109,6 +121,7 @@ def _as_asked(own: Description, study: PredictionStudy) -> Description:
                 f"{study.positive!r} is not one of the ensemble's two classes; leave out {option('positive')}."
             )
         own = replace(own, positive=at)
+    own = replace(own, is_grouped=own.is_grouped or study.group is not None)
     if study.target in (None, own.target):
         return own
     if study.target in (own.features or []):

@@ -18,7 +18,7 @@ from bootjack.studies.yaml_text import parameter_values
 # The keys that still mean something when the ensemble is already fitted.
 _OF_LOADING = frozenset(
     "load new out report target positive metrics level drop header sheet decimal dates jobs store "  # noqa: SIM905
-    "python_path".split()
+    "group no_group python_path".split()
 )
 
 
