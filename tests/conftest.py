@@ -41,7 +41,7 @@ for folder in ("src", "flows", "tasks"):
 
 def pytest_collection_modifyitems(items):
     """The longest files go first, so that no worker is left alone with one."""
-    items.sort(key=lambda item: item.path.name not in ("test_serve.py", "test_flows.py"))
+    items.sort(key=lambda item: item.path.parent.name not in ("launch", "flows", "workers"))
 
 
 @dataclass

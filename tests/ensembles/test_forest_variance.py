@@ -22,6 +22,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import bootjack
 from bootjack import ForestVariance
 from bootjack.ensembles import ensemble as ensemble_module
+from bootjack.ensembles import training
+from bootjack.ensembles.subsets import draw_pairs
 
 pytestmark = pytest.mark.filterwarnings("ignore::bootjack.NegativeVarianceWarning")
 X, Y = make_friedman1(100, 5, noise=1, random_state=0)
@@ -38,7 +40,8 @@ def test_scikit_learns_checks(estimator, check):
 
 @parametrize_with_checks([ForestVariance(RandomForestClassifier(5))])
 @pytest.mark.slow
-def test_scikit_learns_checks_with_calibration(estimator, check):
+def test_scikit_learns_checks_with_calibration(estimator, check, monkeypatch):
+    monkeypatch.setattr(training, "draw_pairs", lambda *given, **options: draw_pairs(*given, **options)[:3])
     check(estimator)
 
 

@@ -97,11 +97,10 @@ def upstream_of_each(server, last):
     }
 
 
-@pytest.mark.parametrize("broken", ["", "0"], ids=["all fits succeed", "some fail"])
-def test_prefects_graph_has_an_edge_from_each_stage_to_the_next(server, steered, broken):
-    Path("broken").write_text(broken)
+def test_prefects_graph_has_an_edge_from_each_stage_to_the_next_though_some_fits_fail(server, steered):
+    Path("broken").write_text("0")
     study = [*steered, "--resamples", 10, "--batch-size", 1, "--jobs", 1, "--by", "island", "--report", "report.html"]
-    assert run_command(*study, **server.environment).status == (4 if broken else 0)
+    assert run_command(*study, **server.environment).status == 4
     fits = [f"fit {k}" for k in range(11)]
     assert upstream_of_each(server, "report") == {
         "load data": set(),

@@ -204,7 +204,7 @@ def test_in_the_browser_a_study_file_and_a_list_of_models_lead_to_the_report(ser
     page.get_by_role("tabpanel").get_by_text("report", exact=True).click()
     link = page.get_by_role("link", name="Open the report").first.get_attribute("href")
     assert "predicting <b>mass</b>" in page.get_by_role("main").inner_text()
-    assert str(served.folder / ".bootjack/runs") in page.get_by_role("main").inner_text()
+    page.get_by_role("main").get_by_text(str(served.folder / ".bootjack/runs")).first.wait_for()
     assert [httpx.get(link, auth=auth).status_code for auth in (None, ("bootjack", "guess"))] == [401, 401]
     assert httpx.get(f"{served.address}/reports/..%2Fpassword", auth=served.auth).status_code == 404
     reader = page.context.browser.new_page(
@@ -331,6 +331,7 @@ def test_after_downtime_runs_resume_missed_nights_collapse_and_the_schedule_fire
     page.goto(f"{served.address}/deployments/deployment/{served.deployments['idle']['id']}")
     page.get_by_role("switch", checked=False).first.wait_for()
     assert page.get_by_role("switch", checked=True).count() == 0
+    page.close()  # it would go on polling
     write_study("model: linear\nstore: .bootjack", nightly="cron: '* * * * *'")
     missed = {run["id"] for run in wait_until(lambda: runs("SCHEDULED"))}
     assert served.stop() == []
