@@ -38,7 +38,8 @@ def same(a, b):
     "flags",
     [
         "--target body_mass_g",
-        "--target species --variance ij --model xgboost --param n_estimators=3 --param missing=215",
+        "--target species --variance ij --model xgboost --param n_estimators=3",
+        "--target body_mass_g --variance ij --model xgboost --param n_estimators=8 --param missing=2008",
         "--target sex --variance j --model linear --positive female",
         "--target body_mass_g --variance ij --model hist-gradient-boosting --param max_iter=3 --group year",
         "--target sex --variance ij --model sklearn.linear_model:RidgeClassifier --weight year",
