@@ -202,8 +202,9 @@ def test_in_the_browser_a_study_file_and_a_list_of_models_lead_to_the_report(ser
 
     page.get_by_role("tab", name="Artifacts").click()
     page.get_by_role("tabpanel").get_by_text("report", exact=True).click()
+    page.wait_for_url("**/artifacts/artifact/**")  # the list that it came from has the report's start too
     link = page.get_by_role("link", name="Open the report").first.get_attribute("href")
-    assert "predicting <b>mass</b>" in page.get_by_role("main").inner_text()
+    page.get_by_role("main").get_by_text("predicting <b>mass</b>").first.wait_for()
     page.get_by_role("main").get_by_text(str(served.folder / ".bootjack/runs")).first.wait_for()
     assert [httpx.get(link, auth=auth).status_code for auth in (None, ("bootjack", "guess"))] == [401, 401]
     assert httpx.get(f"{served.address}/reports/..%2Fpassword", auth=served.auth).status_code == 404
