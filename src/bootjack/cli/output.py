@@ -66,7 +66,7 @@ def print_demo(summaries: dict[str, Summary], as_json: bool) -> None:
 
 def print_runs(manifests: Sequence[Manifest], store: str, as_json: bool) -> None:
     if as_json:
-        runs = [{"created": m.created.isoformat(), "data": _source(m), **_as_data(m.summary)} for m in manifests]
+        runs = [{"created": m.created.isoformat(), "data": m.study.origin, **_as_data(m.summary)} for m in manifests]
         _print_json({"runs": runs})
     elif not manifests:
         click.echo(printable(f"There are no runs in {store}."))
@@ -97,16 +97,12 @@ def _run_row(manifest: Manifest) -> list[str]:
     return [
         summary.run,
         summary.status,
-        Path(_source(manifest)).name,
+        Path(manifest.study.origin).name,
         summary.model,
         f"{summary.command}, {summary.method}",
         f"{summary.fits.finished}/{summary.fits.planned}" if summary.fits.planned else "-",
         ", ".join([*results[: summary.has_figures], *verdicts]) or "-",
     ]
-
-
-def _source(manifest: Manifest) -> str:
-    return manifest.study.origin
 
 
 def _as_data(outcome: Summary | DryRun) -> dict[str, Any]:

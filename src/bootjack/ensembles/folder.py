@@ -29,7 +29,7 @@ from bootjack.models.preparation import Preparation
 from bootjack.statistics.conformal import Scores
 from bootjack.statistics.jackknife_variance import VarianceForm
 from bootjack.statistics.variance_ratio import Ratio
-from bootjack.store.local import DRAFT, check_writable, output_file
+from bootjack.store.local import check_writable, output_file
 from bootjack.workers.capacity import worker_count
 
 FORMAT, RECORD = 1, "ensemble.json"
@@ -56,7 +56,7 @@ def check_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"An ensemble is saved as a folder, and {folder} is a file.")
     check_writable(folder / RECORD)
-    names = [path.name for path in folder.glob("*") if not re.fullmatch(DRAFT, path.name)]
+    names = [path.name for path in folder.glob("*")]
     if not any(map(_FILE.fullmatch, names)) and RECORD in names:
         raise InputError(f"{folder} has an {RECORD} that is not of a saved ensemble; choose another folder.")
 

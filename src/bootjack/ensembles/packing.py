@@ -8,7 +8,7 @@ lazy import xgboost
 lazy from skops import io as skops
 
 from bootjack.errors import InputError, listing, one_line
-from bootjack.models.parts import library_of
+from bootjack.models.parts import is_plain_xgboost
 from bootjack.models.prepared import PreparedModel
 
 # Beyond those that skops trusts. Whole libraries cannot be listed, as some of their functions run commands.
@@ -55,8 +55,7 @@ def unpacked(file: Packed) -> Any:
 
 
 def has_own_format(estimator: Any) -> bool:
-    is_bare = library_of(estimator) == "xgboost" and type(estimator).__name__ in _WRAPPERS
-    return is_bare and not callable(estimator.objective)
+    return is_plain_xgboost(estimator) and not callable(estimator.objective)
 
 
 def packed_models(models: list[Any]) -> Packed:

@@ -93,6 +93,11 @@ def is_xgboost(part: Any) -> bool:
     return hasattr(part, "get_xgb_params")
 
 
+def is_plain_xgboost(part: Any) -> bool:
+    """Whether it is XGBoost's own classifier or regressor, and no subclass, forest or ranker."""
+    return library_of(part) == "xgboost" and type(part).__name__ in ("XGBClassifier", "XGBRegressor")
+
+
 def is_sampler(part: Any) -> bool:
     return hasattr(part, "fit_resample")
 

@@ -8,7 +8,7 @@ from sklearn import ensemble
 
 from bootjack.models.lightgbm import given_as, is_lightgbm, stops_early
 from bootjack.models.outputs import predicts_likeliest
-from bootjack.models.parts import is_sampler, is_xgboost, library_of, steps_of
+from bootjack.models.parts import is_plain_xgboost, is_sampler, library_of, steps_of
 
 _STAGED = frozendict(
     {
@@ -23,7 +23,7 @@ _STAGED = frozendict(
 def rounds_parameter(estimator: Any) -> str | None:
     """Of its last step: the name for the number of rounds, if later rounds leave the earlier ones as they were."""
     last = steps_of(estimator)[-1]
-    if is_xgboost(last) and library_of(last) == "xgboost" and type(last).__name__ in ("XGBClassifier", "XGBRegressor"):
+    if is_plain_xgboost(last):
         params = last.get_params()
         is_plain = last.booster in (None, "gbtree") and not any(
             map(params.get, ["early_stopping_rounds", "callbacks", "rate_drop", "one_drop"])

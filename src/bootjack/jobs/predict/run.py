@@ -1,7 +1,6 @@
 """A prediction run in progress, and its blocks as the units of work."""
 
 from collections.abc import Iterator
-from copy import replace
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,7 +59,7 @@ class PredictionRun(Run):
         if saved := folder if summary.status == "complete" else None:
             preparation = self.fitter.bagger.preparation
             write_folder(Path(saved), self.description, finished.members(), preparation, basis, calibrated.outcomes)
-        describer = Describer(replace(self.description, members=finished.size), basis, calibrated.outcomes, calibrated)
+        describer = Describer(self.description, basis, calibrated.outcomes, calibrated)
         found, notes = write_predictions(self, self.manifest, self.metrics, describer, self._parts(finished))
         return Scored(self.with_summary(**{"metrics": {}, "saved": saved} | found), list(finished.remarks()), notes)
 
@@ -82,7 +81,8 @@ class _BlockWork(Work):
         cells = max(dataset.rows, (len(rows) + len(run.new)) * fitter.outputs)
         size = int(np.clip(_CELLS_PER_BLOCK // cells, 1, _TREES_PER_BLOCK)) if fitter.of_trees else 1
         self._members = [range(start, min(start + size, members)) for start in range(0, members, size)]
-        pairs = draw_pairs(summary.seed, dataset.rows, dataset.groups, fitter.of_trees) * (summary.method == "auto")
+        is_auto = summary.method == "auto"
+        pairs = draw_pairs(summary.seed, dataset.rows, dataset.groups, fitter.of_trees) if is_auto else []
         self._subsets = [(HALVES, k, pair) for k, pair in enumerate(pairs)]
         if (chances := fitter.bagger.chances(np.arange(dataset.rows))) is not None:
             wanted = seldom_out(rows, members * (1 - chances[rows]) ** dataset.rows, members, strata)

@@ -60,7 +60,10 @@ def write_predictions(
             columns = {"row": new.index.to_numpy().repeat(errors.lines)} | errors.describe(members)
             variances.append(columns["variance"])
             arrays = {name: pa.array(values, from_pandas=True) for name, values in columns.items()}
-            arrays |= _outcome_columns(own.labels, votes.mean.repeat(errors.lines, 0), said.repeat(errors.lines, 0))
+            row_of_line = np.arange(len(new)).repeat(errors.lines)
+            arrays |= {
+                name: cells.take(row_of_line) for name, cells in _outcome_columns(own.labels, votes.mean, said).items()
+            }
             table = pa.table(arrays | {"note": pc.if_else(pa.array(variances[-1] < 0), _NEGATIVE, None)})
             writer = writer or stack.enter_context(job.store.parquet_writer(path, table.schema))
             writer.write_table(table)
