@@ -32,8 +32,7 @@ def keep_snapshot(store: Store, table: pd.DataFrame) -> tuple[str, pd.DataFrame]
         elif not types.is_string_dtype(column.dtype.categories):
             plain[name] = column.cat.rename_categories(str).array
     stored = pa.Table.from_pandas(plain)
-    repetitive = [field.name for field in stored.schema if not pa.types.is_floating(field.type)]
-    store.write_table(path, with_checksum(stored, {"categories": json.dumps(categories)}), use_dictionary=repetitive)
+    store.write_table(path, with_checksum(stored, {"categories": json.dumps(categories)}))
     return path, read_snapshot(store, path)
 
 

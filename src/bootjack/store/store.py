@@ -93,7 +93,9 @@ class Store(AbstractContextManager["Store"]):
         if isinstance(self.files, MemoryFiles):
             self.files.tables[path] = table
             return
-        with self.parquet_writer(path, table.schema, **options) as writer:
+        # Floats seldom repeat, and trying a dictionary on them takes most of the time.
+        repetitive = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+        with self.parquet_writer(path, table.schema, **{"use_dictionary": repetitive} | options) as writer:
             writer.write_table(table)
 
     @contextmanager

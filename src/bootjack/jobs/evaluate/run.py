@@ -83,7 +83,7 @@ class EvaluationRun(Run):
         if self.dataset.dates is not None:
             tables["over_time"] = scoring.over_time(self.dataset.dates)
         for name, table in tables.items():
-            self.store.write_table(run_path(self.id, f"{name}.parquet"), table)
+            self.store.write_table(run_path(self.id, f"{name}.parquet"), table, use_dictionary=False)
         write_outcomes(self.store, self.id, self.dataset.target, self.dataset.groups, self.dataset.dates)
         resampled = [name for name, found in scoring.whole.evidence.items() if found.replicates is not None]
         run = self.with_manifest(resampled_metrics=resampled).with_summary(

@@ -21,7 +21,7 @@ def refuse_huge_numbers(X: Any) -> None:
         return
     frame = pd.DataFrame(X, copy=False)
     at = np.flatnonzero([dtype.kind == "f" for dtype in frame.dtypes])
-    for some in np.array_split(at, 1 + len(at) * len(frame) // 10_000_000):  # so that each copy is small
+    for some in np.array_split(at, 1 + len(at) * len(frame) // 500_000):  # so that each copy is small
         sizes = np.abs(frame.iloc[:, some].to_numpy(dtype=float))
         if (is_huge := (sizes > _LARGEST) & (sizes < np.inf)).any():
             row, column = np.argwhere(is_huge)[0]

@@ -1,6 +1,7 @@
 """Settling whether each column of text is numbers, dates or text."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 
@@ -18,7 +19,8 @@ def typed_columns(
     """The columns of a training table, and how each was written."""
     unused = {plain_spelling(name) for name in [*study.drop, *study.keep, study.group or ""]}
     in_use = [plain_spelling(name) not in unused for name in names]
-    casts = [numbers.plain_numbers(text) for text in texts]
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        casts = list(threads.map(numbers.plain_numbers, texts))
     own_marks = [numbers.own_mark(text, cast) for text, cast in zip(texts, casts, strict=True)]
     shown = {mark for mark, used in zip(own_marks, in_use, strict=True) if used and mark and mark != "open"}
     typed, formats = [], {}

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from pathlib import Path
 
 import chardet
@@ -25,17 +25,18 @@ _SEPARATORS = "\t;|,"
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _SINGLE_QUOTED = re.compile(r"(?:^|[\t;|, ])'[^']*'(?:[\t;|, ]|$)")
 _SAMPLE_LINES, _SAMPLE_BYTES, _SNIFFED_WIDTH = 200, 100_000, 10_000
-_KEPT_BYTES = 250_000_000
+_KEPT_BYTES, _SCANNED_BYTES = 250_000_000, 1 << 20
 
 
 def delimited_cells(path: Path, skip: int, expected: Set[str], piece: bytes | None = None) -> Cells:
     """`expected` are column names, plainly spelt. `piece` is read in place of the whole file."""
-    if "\r" in (text := _text(path, piece)):
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # The text stays in bytes, as each copy of a large file costs about as much as parsing it.
+    if b"\r" in (text := _as_utf8(path, piece)):
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if skip:
-        text = "".join(text.split("\n", skip)[skip:])
+        text = b"".join(text.split(b"\n", skip)[skip:])
     separator, quote = _dialect(_top_lines(text), expected)
-    if separator == " " or (quote in text and f"{separator} {quote}" in text):
+    if separator == " " or (quote.encode() in text and f"{separator} {quote}".encode() in text):
         text = _unpadded(text, separator, quote)
     top = _top_lines(text)
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, top))))
@@ -43,11 +44,12 @@ def delimited_cells(path: Path, skip: int, expected: Set[str], piece: bytes | No
     width = max(Counter(count for count in widths if count > 1).most_common(1), default=(1, 0))[0]
     check_size(0, width)
     if len(top) > 3 and widths[0] == width - 1:
+        header = top[0].encode()
         # Some programs end every row but the header with a separator, and R names no column for its row names.
         if all(line.endswith(separator) for line in top[1:4]):
-            text = text.replace(top[0], top[0] + separator, 1)
+            text = text.replace(header, header + separator.encode(), 1)
         elif all(line.startswith(quote) for line in top[:4]):
-            text = text.replace(top[0], separator + top[0], 1)
+            text = text.replace(header, separator.encode() + header, 1)
     titles: list[str] = []
     misfits: list[pyarrow.csv.InvalidRow] = []
     skipped: dict[int, str] = {}
@@ -67,16 +69,24 @@ def delimited_cells(path: Path, skip: int, expected: Set[str], piece: bytes | No
 
     block = min(max(1 << 22, 1000 * max(map(len, top), default=0)), 1 << 30)
     names = [str(number) for number in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(content := (text + "\n").encode()),
-            # Rows are numbered only when they are read in turn.
-            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
+    text = text if text.endswith(b"\n") else text + b"\n"
+
+    def read(handler: Callable[..., str] | None) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(text),
+            # Odd rows are numbered only when they are read in turn.
+            pyarrow.csv.ReadOptions(use_threads=handler is None, column_names=names, block_size=block),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, quote_char=quote, newlines_in_values=True, invalid_row_handler=judge
+                delimiter=separator, quote_char=quote, newlines_in_values=True, invalid_row_handler=handler
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
+
+    try:
+        try:
+            table = read(None)
+        except pa.ArrowInvalid:
+            table = read(judge)
     except pa.ArrowInvalid as error:
         if not misfits:
             raise InputError(f"Cannot read {path} as a table ({one_line(error, 200)}).") from error
@@ -85,15 +95,20 @@ def delimited_cells(path: Path, skip: int, expected: Set[str], piece: bytes | No
             f"In {path}, the line {row.text[:60]!r} has {counted(row.actual_columns, 'field')}, not {width}; every "
             f"row needs the same number of fields, and {option('header')} gives the line that has the column names."
         ) from error
-    if quote in text:
+    if len(filled := _filled_lines(text)) > len(table) + len(skipped):
         _refuse_open_quote(table, path, separator)
-    return Cells(table.columns, titles, skip + _lines(content, table, skipped), separator)
+    return Cells(table.columns, titles, skip + _lines(filled, table, skipped), separator)
 
 
-def _lines(content: bytes, table: pa.Table, skipped: dict[int, str]) -> np.ndarray:
+def _filled_lines(text: bytes) -> np.ndarray:
+    """The numbers of those that are not empty."""
+    marks, starts = np.frombuffer(text, np.uint8), range(0, len(text), _SCANNED_BYTES)
+    breaks = np.concatenate([at + np.flatnonzero(marks[at : at + _SCANNED_BYTES] == ord("\n")) for at in starts])
+    return np.flatnonzero(np.diff(breaks, prepend=-1) > 1) + 1
+
+
+def _lines(filled: np.ndarray, table: pa.Table, skipped: dict[int, str]) -> np.ndarray:
     """On which each of the table's rows starts. `skipped` are the other rows, by their position among all."""
-    breaks = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
-    filled = np.flatnonzero(np.diff(breaks, prepend=-1) > 1) + 1
     is_read = np.ones(len(table) + len(skipped), dtype=bool)
     is_read[list(skipped)] = False
     spans = np.ones(len(is_read), dtype=int)
@@ -103,12 +118,12 @@ def _lines(content: bytes, table: pa.Table, skipped: dict[int, str]) -> np.ndarr
     return filled.take(spans.cumsum() - spans, mode="clip")[is_read]
 
 
-def _text(path: Path, piece: bytes | None) -> str:
+def _as_utf8(path: Path, piece: bytes | None) -> bytes:
     try:
         content = piece or _content(path, _KEPT_BYTES) or _content(path, MAX_TEXT_BYTES)
         examined = _SAMPLE_BYTES if content.isascii() else len(content)  # the one accent may be on the last line
         encoding = chardet.detect(content, max_bytes=examined, include_encodings=_ENCODINGS)["encoding"]
-        return content.decode(encoding or "")
+        return content if encoding == "ascii" else content.decode(encoding or "").encode()
     except OSError as error:
         raise InputError(f"Cannot read {path} ({one_line(error, 200)}).") from error
     except LookupError, UnicodeError:
@@ -157,13 +172,13 @@ def _opened(path: Path) -> pa.NativeFile:
     return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else "detect")
 
 
-def _top_lines(text: str) -> list[str]:
+def _top_lines(text: bytes) -> list[str]:
     lines: list[str] = []
-    for match in re.finditer(r"[^\n]+", text):
+    for match in re.finditer(rb"[^\n]+", text):
         if len(lines) == _SAMPLE_LINES or (len(lines) > TOP_ROWS and match.start() > _SAMPLE_BYTES):
             break
-        if match[0].strip():
-            lines.append(match[0])
+        if (line := match[0].decode()).strip():
+            lines.append(line)
     return lines
 
 
@@ -187,10 +202,10 @@ def _dialect(top: list[str], expected: Set[str]) -> tuple[str, str]:
     return separators[0], '"'
 
 
-def _unpadded(text: str, separator: str, quote: str) -> str:
+def _unpadded(text: bytes, separator: str, quote: str) -> bytes:
     """Without the spaces before each field, as a quote opens only a field's very start. Quoted text is kept whole."""
     quoted = f"{quote}(?:[^{quote}]++|{quote}{quote})*+{quote}"
-    return re.sub(rf"(?m)(?<! ) ++$|(?<![^{re.escape(separator)}\n])(?: *+({quoted})| ++)", r"\1", text)
+    return re.sub(rf"(?m)(?<! ) ++$|(?<![^{re.escape(separator)}\n])(?: *+({quoted})| ++)".encode(), rb"\1", text)
 
 
 def _refuse_open_quote(table: pa.Table, path: Path, separator: str) -> None:
