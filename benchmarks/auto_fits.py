@@ -5,7 +5,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from coverage_fits import performance, target_of
+from coverage_fits import fit_predict, performance, target_of
 from coverage_problems import EXTENDED_TO, MODELS, PROBLEMS, REAL, real_table, weights_of
 from joblib import Parallel, delayed
 from sklearn import config_context
@@ -45,7 +45,7 @@ def replicate(setting, replication):
         # Each fit of the first pass also predicts a share of the fresh rows, which gives k-fold's own target.
         train, test = resample.split()
         share = fresh[k :: auto.folds] if k < auto.folds else fresh[:0]
-        held = fitter.fit_predict(train, np.append(test, share), model_seed(replication, k))
+        held = fit_predict(fitter, train, np.append(test, share), model_seed(replication, k))
         fits.append(held.of_rows(held.rows < rows))
         on_fresh.append(held.of_rows(held.rows >= rows))
     halves = [fitter(auto.half(k, resamples[k], replication), half_seed(replication, k)) for k in auto.halved]
@@ -63,7 +63,7 @@ def replicate(setting, replication):
             plain,
             [fitter(own, model_seed(replication, k)) for k, own in enumerate(plain.resamples(replication))],
         ),
-        "truth": truth(fitter.fit_predict(np.arange(rows), fresh, replication)),
+        "truth": truth(fit_predict(fitter, np.arange(rows), fresh, replication)),
         "truth of folds": truth(joined(on_fresh)),
     }
 

@@ -17,7 +17,9 @@ from bootjack.resampling.seeds import model_seed
 from bootjack.targets.target import Binary, Multiclass, Target
 
 FOLDER = Path("build/coverage")
-REPLICATIONS, CHUNK, FRESH_ROWS = 400, 20, 20_000
+CHUNK, FRESH_ROWS = 20, 20_000
+# The replications under 400 were seen while constants and rules were chosen, so they cannot judge those.
+STARTS = range(400, 600, CHUNK)
 
 
 def chunk_path(setting, start):
@@ -64,6 +66,10 @@ def performance(held, y, weights, every_metric):
     return {name: score(*arrays, sample_weight=weights) for name, (score, *arrays) in wanted.items()}
 
 
+def fit_predict(fitter, train, test, seed):
+    return fitter.fit_and(lambda trained: trained.predict(test), train, seed)
+
+
 def replicate(setting, replication):
     (X, y, groups), (fresh_X, fresh_y, _) = table(setting, replication)
     rows, units = len(y), len(y) if groups is None else groups.max() + 1
@@ -81,7 +87,7 @@ def replicate(setting, replication):
     fits = {method: list(map(fitter, drawn, seeds, strict=False)) for method, drawn in resamples.items()}
 
     def truth(train, seed):
-        held = fitter.fit_predict(train, np.arange(rows, rows + FRESH_ROWS), seed)
+        held = fit_predict(fitter, train, np.arange(rows, rows + FRESH_ROWS), seed)
         return performance(held, fresh_y, weights_of(setting[0], fresh_X), every_metric=setting in EXTENDED_TO)
 
     # The bootstrap's interval is for a fit on a bootstrap resample, so that has a truth of its own.
@@ -99,5 +105,5 @@ def run_chunk(setting, start):
 
 def fit_missing(settings):
     FOLDER.mkdir(parents=True, exist_ok=True)
-    chunks = [(setting, start) for start in range(0, REPLICATIONS, CHUNK) for setting in settings]
+    chunks = [(setting, start) for start in STARTS for setting in settings]
     Parallel(2)(delayed(run_chunk)(*chunk) for chunk in chunks if not chunk_path(*chunk).exists())

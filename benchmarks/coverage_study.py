@@ -8,7 +8,7 @@ import sys
 from collections import defaultdict
 
 import numpy as np
-from coverage_fits import CHUNK, REPLICATIONS, chunk_path, fit_missing, table, target_of
+from coverage_fits import STARTS, chunk_path, fit_missing, table, target_of
 from coverage_problems import STUDIES
 from joblib import Parallel, delayed
 from scipy.stats import binom
@@ -114,5 +114,4 @@ def report(study, chunks):
 if __name__ == "__main__":
     settings = STUDIES[study := sys.argv[1] if sys.argv[1:] else "choose"]
     fit_missing(settings)
-    starts = range(0, REPLICATIONS, CHUNK)
-    report(study, Parallel(2)(delayed(judge_chunk)(setting, start) for setting in settings for start in starts))
+    report(study, Parallel(2)(delayed(judge_chunk)(setting, start) for setting in settings for start in STARTS))

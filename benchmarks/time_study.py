@@ -1,9 +1,10 @@
-"""Rolling intervals and verdicts on simulated series, and how often the time check trips.
+"""Rolling intervals and verdicts on simulated series, how often the time check trips, and a later period's outcomes.
 
-python benchmarks/time_study.py [intervals | check]
+python benchmarks/time_study.py [intervals | check | outcomes]
 """
 
 import sys
+import tempfile
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,10 @@ from timing import print_header, print_row
 from xgboost import XGBRegressor
 
 import bootjack
+from bootjack.jobs.predict.study import PredictionStudy
+from bootjack.pipeline.chain import run_here
+from bootjack.pipeline.load import load_study
+from bootjack.store.store import Store
 from bootjack.tables.checks.time_series import is_time_series
 from bootjack.tables.dataset import Dataset
 from bootjack.targets.inference import make_target
@@ -37,6 +42,9 @@ SETTINGS = [
     ("linear", 0.9, 5, 0),
     ("linear", 0, 1, 20),
 ]
+
+
+WAYS = {"By default": {}, "`--time`": {"time": "day"}, "`--no-time`": {"no_time": True}}
 
 
 def autoregressive(generator, rho, *shape):
@@ -133,6 +141,27 @@ def check():
         print_row(kind, *(f"{own[kind].mean():.1%}" for own in found))
 
 
+def later_outcomes(rho, seed):
+    """For each way of calling predict, the share of the next 200 outcomes that their intervals held."""
+    generator, found = np.random.default_rng([int(100 * rho), seed]), {}
+    X, y = series(generator, TIMES + 200, "linear", rho, 1, 0)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y, day=pd.date_range("2020", periods=len(y)))
+    with tempfile.TemporaryDirectory() as folder:
+        table[:TIMES].to_parquet(old := f"{folder}/old.parquet")
+        table[TIMES:].to_parquet(new := f"{folder}/new.parquet")
+        for way, keys in WAYS.items():
+            study = PredictionStudy(data=old, target="y", new=new, resamples=100, variance="ij", jobs=1, **keys)
+            found[way] = run_here(load_study(study, Store(None))).summary.outcome_coverage
+    return found
+
+
+def outcomes():
+    print_header("Autocorrelation", *WAYS)
+    for rho in (0.5, 0.9, 0.98):
+        found = pd.DataFrame(Parallel(2)(delayed(later_outcomes)(rho, seed) for seed in range(30)))
+        print_row(rho, *(f"{own.mean():.3f} (+/- {own.sem():.3f})" for _, own in found.items()))
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["intervals", "check"]:
-        {"intervals": intervals, "check": check}[part]()
+    for part in sys.argv[1:] or ["intervals", "check", "outcomes"]:
+        {"intervals": intervals, "check": check, "outcomes": outcomes}[part]()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import ROOT
+from scipy.signal import lfilter
 from sklearn import metrics as sk
 from sklearn.datasets import make_friedman1
 from sklearn.tree import DecisionTreeRegressor
@@ -16,6 +17,8 @@ from xgboost import XGBRegressor
 import bootjack
 from bootjack.jobs.predict import stored
 from bootjack.resampling.seeds import model_seed
+from bootjack.store.resamples import StoredResamples
+from bootjack.store.store import Store
 
 X, Y = make_friedman1(160, 5, noise=1, random_state=0)
 NUMBERS = ["predict", "train.parquet", "--target", "y", "--new", "new.parquet", "--out", "out.parquet", "--json"]
@@ -314,3 +317,46 @@ def test_bad_input_exits_2_before_any_fit(cli, birds, flags, cause):
     assert (output.status, output.stdout, output.stderr.count("\n")) == (2, "", 1)
     assert cause in output.stderr
     assert not Path(".bootjack/fits").exists()
+
+
+@pytest.fixture
+def series():
+    """Slow errors, so a row is best predicted from its neighbours in time. The file is in no order."""
+    generator = np.random.default_rng(0)
+    x, errors = generator.normal(size=900), lfilter([0.4], [1, -0.9], generator.normal(size=900))
+    table = pd.DataFrame({"day": pd.date_range("2020", periods=900), "x": x, "y": 0.3 * x + errors})
+    (table := table.sample(frac=1, random_state=0).reset_index(drop=True)).to_parquet("series.parquet")
+    return table
+
+
+SMALL = ["--target", "y", "--resamples", 40, "--variance", "ij", "--json"]
+LATER = ["predict", "series.parquet", "--holdout", 300, *SMALL]
+
+
+@pytest.mark.parametrize(
+    ("is_later", "flags", "groups"), [(True, [], 20), (False, [], None), (True, ["--no-time"], None)]
+)
+def test_a_series_is_noticed_when_the_new_rows_come_after_it(cli, series, is_later, flags, groups):
+    rows = series.sort_values("day") if is_later else series
+    rows[:600].to_csv("old.csv", index=False)
+    rows[600:].to_csv("new.csv", index=False)
+    found = json.loads(cli("predict", "old.csv", "--new", "new.csv", *SMALL, *flags).stdout)
+    assert (found["features"], found["groups"]) == (["day", "x"], groups)
+    assert ("time-series" in [note["code"] for note in found["notes"]]) == bool(groups)
+    assert (found["outcome_coverage"] > 0.9) == (not flags)
+    again = json.loads(cli("rerun", "latest", "--json").stdout)
+    assert (again["fits"]["fitted"], again["outcome_coverage"]) == (0, found["outcome_coverage"])
+
+
+def test_outcome_intervals_hold_in_a_later_period(cli, series):
+    found = json.loads(cli(*LATER, "--time", "day", "--out", "out.parquet").stdout)
+    assert set(pd.read_parquet("out.parquet").row) == set(series.nlargest(300, "day").index)
+    assert (found["features"], found["groups"]) == (["x"], 20)
+    assert found["outcome_coverage"] > 0.9
+    assert found["metrics"]["rmse"]["lower"] is None  # the new rows are not independent either
+
+    trained = series.drop(series.nlargest(300, "day").index).day.rank().to_numpy() - 1
+    [drawn] = Path(".bootjack/resamples").iterdir()
+    counts = StoredResamples(Store(".bootjack"), f"resamples/{drawn.name}", 600)[0].counts()
+    assert pd.Series(counts).groupby(trained // 30).nunique().eq(1).all()
+    assert json.loads(cli("rerun", "latest", "--json").stdout)["fits"]["fitted"] == 0

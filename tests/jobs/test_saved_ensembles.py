@@ -201,4 +201,4 @@ def test_one_night_saves_an_ensemble_and_another_predicts_with_it_and_watches_it
     assert night(write_data(3, rows=300).drop(columns="y").eval("a = a * 100")) == (3, "drifted")
     assert night(write_data(4, flipped=0.4, rows=300)) == (3, "worse")
     write_data(5).drop(columns="b").to_csv("new.csv", index=False)
-    assert "lack the column 'b', which the ensemble needs" in cli("nightly", "daily.yaml").stderr
+    assert "lacks the column 'b', which the ensemble needs" in cli("nightly", "daily.yaml").stderr

@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from bootjack.errors import InputError, listing
 from bootjack.tables import new_rows
 from bootjack.tables.formats import TableFormat
-from bootjack.tables.names import alike_names
 from bootjack.targets.target import Task
 
 
@@ -41,11 +39,7 @@ class Description(BaseModel, frozen=True):
     def matched(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table as a file gave it: its features typed as in training, and its target and weight if it has them."""
         assert self.written is not None
-        table = table.rename(columns=str)
-        found = alike_names(self.written.columns, [*table])
-        if missing := [name for name in self.features or [] if name not in found]:
-            raise InputError(f"The new rows lack the column {listing(map(repr, missing))}, which the ensemble needs.")
-        return new_rows.matched(table, self.written, {self.target, self.weight})
+        return new_rows.matched(table.rename(columns=str), self.written, {self.target, self.weight}, may_drop=False)
 
     def features_of(self, matched: pd.DataFrame) -> pd.DataFrame:
         return new_rows.with_categories(matched[self.features], self.categories)

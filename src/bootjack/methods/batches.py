@@ -9,6 +9,7 @@ from bootjack.methods.method import Method, Withheld
 from bootjack.metrics.cases import Cases
 from bootjack.metrics.evidence import Evidence, Fits, mean_of_scores, pooled
 from bootjack.metrics.metric import Metric
+from bootjack.resampling.groups import stretches
 from bootjack.statistics.intervals import StandardError
 from bootjack.statistics.serial import batch_count, batch_means_error
 
@@ -56,8 +57,6 @@ class BatchMeans(Method):
 
     def batches(self, tested: np.ndarray) -> np.ndarray | None:
         """For each row, a batch of consecutive times. Those of the `tested` rows are shared out evenly."""
-        if (clock := self.clock) is None or not (
-            count := batch_count(len(times := np.unique(clock[tested])), self.horizon)
-        ):
+        if (clock := self.clock) is None or not (count := batch_count(len(np.unique(clock[tested])), self.horizon)):
             return None
-        return np.searchsorted([own[0] for own in np.array_split(times, count)[1:]], clock, side="right")
+        return stretches(clock, count, tested)

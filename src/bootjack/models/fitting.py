@@ -135,9 +135,6 @@ class Fitter:
         train, test = resample.split()
         return self.fit_and(lambda trained: use(trained, test), train, seed, as_given=isinstance(resample, Split))
 
-    def fit_predict(self, train: np.ndarray, test: np.ndarray, seed: int) -> Predictions:
-        return self.fit_and(lambda trained: trained.predict(test), train, seed)
-
     def fit_and[T](
         self, use: Callable[[Trained], T], train: np.ndarray, seed: int, as_given: bool = False, to_keep: bool = False
     ) -> T:

@@ -22,7 +22,7 @@ type Ledger = Sequence[Entry]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job(ABC):
+class Job:
     """All that a command has to do: a run for each model, and the stages of its own before and after those."""
 
     store: Store
@@ -39,12 +39,12 @@ class Job(ABC):
         return self.summary.run
 
     @property
-    @abstractmethod
     def runs(self) -> dict[str, Run]:
-        """By model."""
+        """By model. A job that fits nothing has none."""
+        return {}
 
-    @abstractmethod
-    def with_runs(self, runs: Mapping[str, Run]) -> Job: ...
+    def with_runs(self, runs: Mapping[str, Run]) -> Job:
+        return self
 
     def isolated(self) -> Job:
         """For when nobody is watching: every fit gets a process to crash in."""
@@ -65,7 +65,7 @@ class Job(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run(Job):
+class Run(Job, ABC):
     """One model's fits."""
 
     manifest: RunManifest

@@ -36,13 +36,12 @@ class UnseenCategories:
         return [Note(code="unseen-category", message=message) for message in messages]
 
 
-def matched(new: pd.DataFrame, pinned: TableFormat, optional: Set[str | None]) -> pd.DataFrame:
+def matched(new: pd.DataFrame, pinned: TableFormat, optional: Set[str | None], may_drop: bool = True) -> pd.DataFrame:
     """The features of the new rows, and those `optional` columns that they have, typed as in training."""
     found = alike_names(pinned.columns, list(new.columns))
     if missing := [name for name in pinned.columns if name not in found and name not in optional]:
-        raise InputError(
-            f"The new table lacks the column {listing(map(repr, missing))}; add it, or name it in {option('drop')}."
-        )
+        advice = f"; add it, or name it in {option('drop')}" if may_drop else ", which the ensemble needs"
+        raise InputError(f"The new table lacks the column {listing(map(repr, missing))}{advice}.")
     typed = {name: _typed_like(new[theirs], pinned.columns[name]) for name, theirs in found.items()}
     return pd.DataFrame(typed, index=new.index)
 

@@ -12,7 +12,6 @@ from bootjack.jobs.nightly.night import Check, Drift, Night
 from bootjack.jobs.nightly.notify import notify
 from bootjack.jobs.nightly.reference import against, columns_of, default_metrics, is_labelled, pinned
 from bootjack.jobs.nightly.study import NightlyStudy
-from bootjack.jobs.nightly.unlabelled import Unlabelled
 from bootjack.jobs.nightly.verdict import contenders, verdict
 from bootjack.pipeline.chain import run_here
 from bootjack.pipeline.inputs import read_all_rows, read_source, with_usable_rows
@@ -100,7 +99,7 @@ def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Job:
     assert found.night is not None
     take_turn(store, found.night.study)
     if not found.member_runs():
-        return _as_night(Unlabelled(store=store, manifest=held_manifest(store, run)), found.night)
+        return _as_night(Job(store=store, manifest=held_manifest(store, run)), found.night)
     job = command_named(found.command).reopen(store, run, overrides)
     night = find_run(store, run).summary.night or found.night  # it may have moved on during the wait
     # A night that has its verdict keeps it. Any other run made for it since is just a run.

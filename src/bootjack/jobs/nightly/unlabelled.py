@@ -1,12 +1,11 @@
 """A night whose labels have not come. It has no runs: only its columns and predictions can be checked."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from bootjack.errors import counted
-from bootjack.pipeline.job import Job, Run
+from bootjack.pipeline.job import Job
 from bootjack.store.records import Manifest, Setup, Summary
 from bootjack.store.runs import new_run_id
 from bootjack.store.store import Store
@@ -34,22 +33,12 @@ class UnlabelledManifest(Manifest, frozen=True):
     summary: UnlabelledSummary
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unlabelled(Job):
-    @property
-    def runs(self) -> dict[str, Run]:
-        return {}
-
-    def with_runs(self, runs: Mapping[str, Run]) -> Job:
-        return self
-
-
-def unlabelled_job(store: Store, study: BaseStudy, reference: Manifest, rows: int, notes: list[Any]) -> Unlabelled:
+def unlabelled_job(store: Store, study: BaseStudy, reference: Manifest, rows: int, notes: list[Any]) -> Job:
     created, setup = datetime.now(UTC), reference.summary.model_dump(include=set(Setup.model_fields))
     setup |= {"rows": rows, "groups": None, "resamples": 0}
     summary = UnlabelledSummary(**setup, run=new_run_id(created), status="complete", notes=notes)
     shared = BaseStudy(**{key: getattr(study, key) for key in BaseStudy.model_fields})
-    return Unlabelled(store=store, manifest=UnlabelledManifest(created=created, study=shared, summary=summary))
+    return Job(store=store, manifest=UnlabelledManifest(created=created, study=shared, summary=summary))
 
 
 def methods_sentences(store: Store, manifest: Manifest, members: Mapping[str, Any]) -> Iterator[str]:

@@ -26,7 +26,7 @@ from bootjack.models.expectations import by_position
 from bootjack.models.identity import MODEL_FILE
 from bootjack.notes import Note
 from bootjack.options import option
-from bootjack.pipeline.job import Job, Run
+from bootjack.pipeline.job import Job
 from bootjack.store.runs import new_run_id
 from bootjack.store.store import Store
 from bootjack.studies.study import BaseStudy, build_study
@@ -47,13 +47,6 @@ class LoadedJob(Job):
     record: Record
     description: Description  # the record's, with the study's target and positive class
     metrics: Mapping[str, Metric]
-
-    @property
-    def runs(self) -> dict[str, Run]:
-        return {}
-
-    def with_runs(self, runs: Mapping[str, Run]) -> Job:
-        return self
 
 
 def load_fitted(study: PredictionStudy, store: Store) -> LoadedJob:
@@ -121,7 +114,7 @@ def _as_asked(own: Description, study: PredictionStudy) -> Description:
                 f"{study.positive!r} is not one of the ensemble's two classes; leave out {option('positive')}."
             )
         own = replace(own, positive=at)
-    own = replace(own, is_grouped=own.is_grouped or study.group is not None)
+    own = replace(own, is_grouped=own.is_grouped or bool(study.group or study.time))
     if study.target in (None, own.target):
         return own
     if study.target in (own.features or []):
@@ -140,7 +133,7 @@ def _parts(job: LoadedJob, ensemble: Ensemble, notes: list[Note]) -> Iterator[Pa
     for table, of_file in read_in_parts(str(study.new), replace(study, target=own.target), own.written):
         table, more = table.set_axis(range(done, done := done + len(table))), new_rows.of_new_rows(of_file)
         if own.written is None:
-            new, features, of_order = _in_order(table, ensemble, own.target, study.drop)
+            new, features, of_order = _in_order(table, ensemble, own.target, [*study.drop, *filter(None, [study.time])])
             more += of_order
         else:
             features = own.features_of(new := own.matched(table))

@@ -18,14 +18,14 @@ from bootjack.studies.yaml_text import parameter_values
 # The keys that still mean something when the ensemble is already fitted.
 _OF_LOADING = frozenset(
     "load new out report target positive metrics level drop header sheet decimal dates jobs store "  # noqa: SIM905
-    "group no_group python_path".split()
+    "group no_group time no_time python_path".split()
 )
 
 
 class PredictionStudy(OneModelStudy):
     """What to predict, with a standard error for each row."""
 
-    command, alternatives = "predict", (*OneModelStudy.alternatives, {"new", "holdout"})
+    command, alternatives = "predict", (*OneModelStudy.alternatives, {"new", "holdout"}, {"time", "no_time"})
     source_keys, output_keys = ("data", "new", "load"), ("out", "report")
 
     data: str | Generator | Query | None = Field(None, description=BaseStudy.model_fields["data"].description)  # type: ignore[assignment]
@@ -43,6 +43,8 @@ class PredictionStudy(OneModelStudy):
         None, description="In place of the table: the folder of a saved ensemble. Nothing is fitted."
     )
     weight: str | None = Field(None, description="A column of row weights, for the fits and the metrics.")
+    time: str | None = Field(None, description="A column of dates or numbers, when the new rows are of a later period.")
+    no_time: bool = Field(False, description=EvaluationStudy.model_fields["no_time"].description)
     variance: Literal["auto", "ij", "ij-u", "j", "j-u", "mean-u"] = Field(
         "auto", description="How the variance is estimated. auto is never negative."
     )
@@ -51,7 +53,7 @@ class PredictionStudy(OneModelStudy):
     )
 
     def roles(self) -> dict[str, str]:
-        return super().roles() | ({"weight": self.weight} if self.weight else {})
+        return super().roles() | {role: name for role in ("weight", "time") if (name := getattr(self, role))}
 
     def models_fitted(self) -> list[str]:
         return [] if self.load else [self.model]
@@ -71,7 +73,7 @@ class PredictionStudy(OneModelStudy):
         unused = EvaluationStudy.model_fields.keys() - cls.model_fields.keys() - {"latest"}
         if not unused & settings.keys():
             return settings
-        roles = build_study(EvaluationStudy, {key: settings.get(key) for key in ("data", "time", "cv", "drop")})
+        roles = build_study(EvaluationStudy, {key: settings.get(key) for key in ("data", "cv", "drop")})
         kept = {key: value for key, value in settings.items() if key not in unused}
         # Its resamples are no number of trees, and its metrics may be of a threshold.
         unsuited = ["resamples"] * ("method" in settings) + ["metrics"] * ("threshold" in settings)

@@ -49,14 +49,24 @@ class PredictionSummary(Summary, frozen=True):
     coverage_of: Literal["new rows", "training rows"] | None = None
     saved: str | None = None
     loaded: str | None = None
+    time: str | None = None  # the column whose stretches are the groups
+    time_checked: bool = False  # a time series would have been noticed
 
     @property
     def ensemble(self) -> str:
-        return f"{counted(self.resamples, self.members[:-1])}, each on a bootstrap resample of the {self.unit}s"
+        drawn = f"{self.unit}s" + f", which are stretches of {self.time}" * bool(self.time)
+        return f"{counted(self.resamples, self.members[:-1])}, each on a bootstrap resample of the {drawn}"
+
+    @property
+    def keeps_groups_whole(self) -> bool:
+        return self.time is None
 
     @property
     def has_outcome_intervals(self) -> bool:
         return self.classes is None
+
+    def pins(self, study: Any) -> dict[str, Any]:
+        return {"no_time": study.no_time or not self.time_checked}
 
     def scheme(self) -> str:
         return self.ensemble + f"; {counted(self.new_rows, 'new row')}" * bool(self.new_rows)

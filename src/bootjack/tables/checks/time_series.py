@@ -36,9 +36,16 @@ def check_time(study: Any, dataset: Dataset, table: pd.DataFrame) -> None:
             )
 
 
+def ordering_column(study: Any, dataset: Dataset, table: pd.DataFrame) -> str | None:
+    """The one by whose dates the table is a time series, unless the study has said how its rows hang together."""
+    if study.time or study.no_time or study.group:
+        return None
+    return next((str(n) for n, cells in table.items() if n != study.target and is_time_series(cells, dataset)), None)
+
+
 def is_time_series(column: pd.Series, dataset: Dataset) -> bool:
     """Whether the column holds dates, in whose order the targets share more than a trend and the calendar explain."""
-    if (dates := _dates(column)) is None or len(rows := _in_order(dates, dataset.groups)) < _FEWEST_ROWS:
+    if (dates := dates_in(column)) is None or len(rows := _in_order(dates, dataset.groups)) < _FEWEST_ROWS:
         return False
     moments, blocks = pd.DatetimeIndex(dates[rows]), int(np.clip(len(rows) // 40, 2, 10))
     outcomes, calendar = _outcomes(dataset, rows), _calendar(moments)
@@ -63,7 +70,7 @@ def is_time_series(column: pd.Series, dataset: Dataset) -> bool:
     return False
 
 
-def _dates(column: pd.Series) -> np.ndarray | None:
+def dates_in(column: pd.Series) -> np.ndarray | None:
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     if column.dtype.kind != "M":
