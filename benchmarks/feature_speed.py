@@ -86,15 +86,27 @@ def features(rows, folder):
 def each_feature(folder, server, quick):
     imports = race({"": partial(whole_command, ["-c", IMPORTS], folder, program=sys.executable)}, 5)[""]
     print(f"\nImporting the libraries takes {imports:.1f} s.")
-    print_header("Feature", "Rows", "Bare fits", "Python", "CLI", "Flow", keep=None if quick else "feature_speed")
-    for size in (200,) if quick else (200, 150_000):
+    print_header(
+        "Feature",
+        "Rows",
+        "Bare fits",
+        "Python",
+        "CLI",
+        "Flow",
+        "CLI over the fits and imports",
+        keep=None if quick else "feature_speed",
+    )
+    for size in (200,) if quick else (200, 200_000):
         for name, rows, floor, python, command in features(size, folder):
             jobs = {"floor": floor, "python": python, "cli": partial(whole_command, command, folder)}
             jobs["flow"] = (
                 None if name in ("report", "history", "prune") else partial(whole_command, command, folder, server)
             )
-            seconds = race({route: job for route, job in jobs.items() if job}, 1)
-            print_row(name, f"{rows:,}", *(f"{seconds[route]:.1f} s" if route in seconds else "" for route in jobs))
+            seconds = race({route: job for route, job in jobs.items() if job}, 3 if floor and rows == 200_000 else 1)
+            over = f"{(seconds['cli'] - imports) / seconds['floor'] - 1:+.0%}" if floor else ""
+            print_row(
+                name, f"{rows:,}", *(f"{seconds[route]:.1f} s" if route in seconds else "" for route in jobs), over
+            )
 
 
 def whole_commands(folder, quick):
@@ -124,8 +136,3 @@ def whole_commands(folder, quick):
     print_header("Whole command", "Time")
     for name, time in seconds.items():
         print_row(name, f"{time:.2f} s")
-
-
-def main(folder, server, quick):
-    each_feature(folder, server, quick)
-    whole_commands(folder, quick)

@@ -9,9 +9,8 @@ from bootjack.methods.method import Method, Withheld
 from bootjack.metrics.cases import Cases
 from bootjack.metrics.evidence import Evidence, Fits, mean_of_scores, pooled
 from bootjack.metrics.metric import Metric
-from bootjack.resampling.groups import stretches
 from bootjack.statistics.intervals import StandardError
-from bootjack.statistics.serial import batch_count, batch_means_error
+from bootjack.statistics.serial import batch_count, batch_means_error, stretches
 
 
 class BatchMeans(Method):

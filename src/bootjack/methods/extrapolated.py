@@ -60,7 +60,8 @@ class Extrapolated(RepeatedKFold):
     def half(self, k: int, resample: Resample, seed: int) -> Resample:
         trained = self.by_unit(resample.counts()) > 0
         order = self.shuffled(halves_generator(seed, k))
-        left_out = np.isin(np.arange(self.units), order[trained[order]][1::2])
+        left_out = np.zeros(self.units, dtype=bool)
+        left_out[order[trained[order]][1::2]] = True
         return Resample.from_counts(np.where(self.by_row(left_out), UNUSED, resample.counts()))
 
     def corrected(self, evidence: dict[str, Evidence], cases: Cases, fits: Fits, extras: Fits) -> dict[str, Evidence]:

@@ -18,9 +18,3 @@ def number_groups(labels: Any, rows: int) -> np.ndarray:
     if len(distinct) < 2:
         raise InputError("All rows are in one group, so none can be held out.")
     return numbers
-
-
-def stretches(times: np.ndarray, count: int, among: np.ndarray | None = None) -> np.ndarray:
-    """For each row, one of `count` runs of consecutive times. Those of the rows `among` are shared out evenly."""
-    distinct = np.unique(times if among is None else times[among])
-    return np.searchsorted([own[0] for own in np.array_split(distinct, count)[1:]], times, side="right")

@@ -14,6 +14,12 @@ def batch_count(times: int, horizon: int) -> int:
     return count if count >= _FEWEST_BATCHES else 0
 
 
+def stretches(times: np.ndarray, count: int, among: np.ndarray | None = None) -> np.ndarray:
+    """For each row, one of `count` runs of consecutive times. Those of the rows `among` are shared out evenly."""
+    distinct = np.unique(times if among is None else times[among])
+    return np.searchsorted([own[0] for own in np.array_split(distinct, count)[1:]], times, side="right")
+
+
 def batch_means_error(added: np.ndarray) -> StandardError:
     """From what each batch adds to the estimate. For a difference, this is Diebold and Mariano's test on batches."""
     return StandardError(float(np.sqrt(len(added) * added.var(ddof=1))), len(added) - 1)

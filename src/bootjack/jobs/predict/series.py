@@ -8,7 +8,7 @@ import pandas as pd
 from bootjack.jobs.predict.study import PredictionStudy
 from bootjack.notes import Note
 from bootjack.options import option
-from bootjack.resampling.groups import stretches
+from bootjack.statistics.serial import stretches
 from bootjack.tables.checks.time_series import dates_in, ordering_column
 from bootjack.tables.dataset import Dataset
 from bootjack.tables.names import alike_names
