@@ -98,6 +98,14 @@ def measure(case, folder, server, rounds):
     return result.fits.planned, seconds | race(others, 1)
 
 
+def cells_of(case, fits, seconds):
+    ours, floor = seconds["ours"], seconds["floor"]
+    ratios = [f"{seconds[peer] / ours:.2f}x" for peer in ("cross_validate", "loop")]
+    commands = [f"{seconds[route]:.1f} s" for route in ("cli", "flow")]
+    names = case.title, case.model, case.options["method"], f"{fits:,}"
+    return *names, f"{floor:.1f} s", f"{ours:.1f} s", f"{ours / floor - 1:+.0%}", *ratios, *commands
+
+
 def main(folder, server, quick):
     print_header(
         "Table",
@@ -115,9 +123,4 @@ def main(folder, server, quick):
     )
     for case in CASES:
         if case.in_quick_mode or not quick:
-            fits, seconds = measure(case, folder, server, 2 if quick else 5)
-            ours, floor = seconds["ours"], seconds["floor"]
-            ratios = [f"{seconds[peer] / ours:.2f}x" for peer in ("cross_validate", "loop")]
-            commands = [f"{seconds[route]:.1f} s" for route in ("cli", "flow")]
-            names = case.title, case.model, case.options["method"], f"{fits:,}"
-            print_row(*names, f"{floor:.1f} s", f"{ours:.1f} s", f"{ours / floor - 1:+.0%}", *ratios, *commands)
+            print_row(*cells_of(case, *measure(case, folder, server, 2 if quick else 5)))

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from xgboost import XGBRegressor
 
 import bootjack
+from bootjack.models.trained import Trained
 from bootjack.workers.attempt import attempt
 from bootjack.workers.pool import Placement, Pool
 from bootjack.workers.processes import pack
@@ -184,3 +185,14 @@ def test_errors_are_of_one_type_by_their_class_and_place_whatever_they_say():
     items = [ValueError("a"), ValueError("b"), TypeError("a"), "elsewhere"]
     first, *others = [attempt(job, item, 0, alone=False).error_type for item in items]
     assert [other == first for other in others] == [True, False, False]
+
+
+@pytest.mark.parametrize("is_class", [False, True])
+def test_a_linear_model_on_a_large_table_gives_the_same_on_threads(is_class, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(25_000, 41))
+    X, y = X[:, 1:], X[:, 0] + X[:, 1] > 0 if is_class else X[:, 0] + X[:, 1]
+    seen, features = set(), Trained.features
+    monkeypatch.setattr(Trained, "features", lambda *given: seen.add(threading.get_ident()) or features(*given))
+    side_by_side = bootjack.evaluate("linear", X, y, n_jobs=2).scores
+    assert len(seen) == 2
+    assert side_by_side.equals(bootjack.evaluate("linear", X, y, n_jobs=1).scores)

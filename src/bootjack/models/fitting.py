@@ -1,6 +1,7 @@
 """Fitting a model on one resample, and predicting the rows that were held out."""
 
 import copy
+import math
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,6 +41,8 @@ lazy from bootjack.models.lean_xgboost import lean_twin
 
 # Below this, a forest spends more of its time in Python than in compiled code.
 _FOREST_THREAD_ROWS = 2000
+# From this many cells on, a linear model spends its time in compiled code. liblinear has one generator for all threads.
+_LINEAR_THREAD_CELLS, _LINEAR_SOLVERS = 1_000_000, ("auto", "lbfgs")
 _COMPILED = frozenset(["SVC", "SVR", "KNeighborsClassifier", "KNeighborsRegressor"])
 
 
@@ -123,9 +126,12 @@ class Fitter:
             return False
         if is_forest(self.estimator):
             return len(self._target.truth) >= _FOREST_THREAD_ROWS
-        if type(self.estimator).__name__ in _COMPILED and library_of(self.estimator) == "sklearn":
+        if (library := library_of(self.estimator)) != "sklearn":
+            return library in ("xgboost", "lightgbm")
+        if (name := type(self.estimator).__name__) in _COMPILED:
             return getattr(self.estimator, "probability", None) is not True  # libsvm has one generator for that
-        return library_of(self.estimator) in ("xgboost", "lightgbm")
+        is_linear = name in ("LogisticRegression", "Ridge") and self.estimator.solver in _LINEAR_SOLVERS
+        return is_linear and math.prod(self._shape) >= _LINEAR_THREAD_CELLS
 
     def __call__(self, resample: Resample | Whole, seed: int) -> Predictions:
         return self.on(resample, seed, Trained.predict)

@@ -1,5 +1,6 @@
 """Noticing that a table is a time series. Shuffled, its rows would be predicted from their neighbours."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,7 @@ def check_time(study: Any, dataset: Dataset, table: pd.DataFrame) -> None:
     """Refuses a time series, unless the study has said whether time matters."""
     if study.time is not None or study.no_time:
         return
-    columns = [
-        (option("time", name), cells) for name, cells in table.items() if name not in (study.target, study.group)
-    ]
+    columns = [(option("time", name), cells) for name, cells in _candidates(study, table)]
     for level in range(levels := table.index.nlevels * (study.data == OBJECTS)):
         index = "times=X.index" + f".get_level_values({level})" * (levels > 1)
         columns.append((index, table.index.get_level_values(level).to_series()))
@@ -40,7 +39,13 @@ def ordering_column(study: Any, dataset: Dataset, table: pd.DataFrame) -> str | 
     """The one by whose dates the table is a time series, unless the study has said how its rows hang together."""
     if study.time or study.no_time or study.group:
         return None
-    return next((str(n) for n, cells in table.items() if n != study.target and is_time_series(cells, dataset)), None)
+    return next((str(n) for n, cells in _candidates(study, table) if is_time_series(cells, dataset)), None)
+
+
+def _candidates(study: Any, table: pd.DataFrame) -> Iterator[tuple[Any, pd.Series]]:
+    for at, (name, dtype) in enumerate(table.dtypes.items()):
+        if dtype.kind in "MO" and name not in (study.target, study.group):
+            yield name, table.iloc[:, at]
 
 
 def is_time_series(column: pd.Series, dataset: Dataset) -> bool:
