@@ -25,7 +25,9 @@ from sklearn.tree import ExtraTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
 
 import bootjack
+from bootjack.models.coding import NumericTable
 from bootjack.models.named import NAMED
+from bootjack.models.preparation import Preparation
 from bootjack.models.resolve import Model
 
 X, Y = make_classification(90, 6, n_informative=4, random_state=0)
@@ -242,3 +244,13 @@ def test_without_a_store_nothing_is_written_and_the_result_can_be_pickled():
 def test_bad_input_names_its_cause(arguments, options, cause):
     with pytest.raises(bootjack.InputError, match=cause):
         bootjack.evaluate(*arguments, **options)
+
+
+@pytest.mark.parametrize("kind", [np.float32, float])
+def test_columns_are_scaled_as_by_scikit_learn(kind):
+    X = np.random.default_rng(0).normal(size=(500, 6)) * [1, 1e-9, 1e9, 1, 0, 0] + [0, 0, 0, 1e5, 0.1, 0]
+    table, train = NumericTable.of(X := X.astype(kind), Ridge(), by_type=False), np.arange(0, 500, 2)
+    ours, theirs = Preparation.learnt(table, train, False, True, None), StandardScaler().fit(X[train])
+    assert ours.means == pytest.approx(theirs.mean_, rel=1e-12, abs=0)
+    assert ours.scales == pytest.approx(theirs.scale_, rel=1e-9, abs=0)
+    assert np.array_equal(table.numbers, X)

@@ -45,9 +45,8 @@ class Preparation(BaseModel, frozen=True):
             if impute:
                 found = replace(found, medians=_medians(take_rows(table.numbers, train)).tolist())
             if scale and table.numbers.shape[1]:
-                is_dense = not sparse.issparse(table.numbers)
-                scaler = StandardScaler(with_mean=is_dense).fit(found._rescaled(take_rows(table.numbers, train)))
-                found = replace(found, means=scaler.mean_.tolist() if is_dense else None, scales=scaler.scale_.tolist())
+                means, scales = _moments(found._rescaled(take_rows(table.numbers, train)))
+                found = replace(found, means=means, scales=scales)
         follow_columns(estimator, replace(table.columns, sources=found.sources(table)))
         if feeds_lightgbm(estimator) and not sparse.issparse(table.numbers):
             counts = {
@@ -108,6 +107,17 @@ def _medians(numbers: Any) -> np.ndarray:
     if sparse.issparse(numbers):
         return SimpleImputer(strategy="median", keep_empty_features=True).fit(numbers).statistics_
     return np.array([np.median(known) if len(known := own[~np.isnan(own)]) else 0 for own in numbers.T])
+
+
+def _moments(numbers: Any) -> tuple[list[float] | None, list[float]]:
+    """StandardScaler's means and scales, which take it a third as long as a linear fit. It may spoil `numbers`."""
+    if sparse.issparse(numbers):
+        return None, StandardScaler(with_mean=False).fit(numbers).scale_.tolist()
+    centred, rows = numbers.astype(float, copy=False), len(numbers)
+    centred -= (means := np.einsum("ij->j", centred) / rows)
+    scales = np.sqrt(np.einsum("ij,ij->j", centred, centred) / rows)
+    is_rounding = scales <= rows * np.finfo(float).eps * np.abs(means)
+    return means.tolist(), np.where(is_rounding, 1, scales).tolist()
 
 
 def _slots(codes: np.ndarray, labels: int) -> list[int]:

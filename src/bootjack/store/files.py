@@ -1,5 +1,6 @@
 """The one way to reach a store's files, on a filesystem or in memory."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -44,7 +45,11 @@ class FolderFiles:
 
     def names(self, folder: str) -> list[str]:
         """The files and folders directly inside `folder`."""
-        return sorted(info.base_name for info in self._listed(folder))
+        if is_remote(self._location):
+            return sorted(info.base_name for info in self._listed(folder))
+        with self._trying("read the store at"), suppress(FileNotFoundError, NotADirectoryError):
+            return sorted(os.listdir(Path(self._root, folder)))  # noqa: PTH208  Arrow would look at every file
+        return []
 
     def times(self, folder: str) -> dict[str, float]:
         """When each file in the folder was last written, by the clock of the server that holds it."""

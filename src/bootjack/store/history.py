@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from bootjack.options import set_reference
 from bootjack.store.records import Manifest, Summary
@@ -23,7 +24,8 @@ _SCHEMA = pa.schema(
         **dict.fromkeys(["drift", "alarm"], pa.string()),  # older files lack these
     }
 )
-_MOST_UNINDEXED = 10
+_OF_NIGHT = ["started", "night", "run", "status", "verdict", "reference"]
+_NIGHT_FILE, _MOST_UNINDEXED = re.compile(rf"{RUN_ID}\.parquet"), 10
 Row = dict[str, Any]
 
 
@@ -50,25 +52,39 @@ def write_night(store: Store, summary: Summary) -> pa.Table:
 
 def read_history(store: Store, study: str) -> list[Row]:
     """Oldest first."""
-    indexed, others = _read(store, study)
-    return sorted(indexed + others, key=lambda row: row["started"])
+    return _oldest_first(store, study).to_pylist()
+
+
+def read_nights(store: Store, study: str) -> list[Row]:
+    """One short row for each night, oldest first. Every night reads this, so it must stay quick as they mount up."""
+    table = _oldest_first(store, study).select(_OF_NIGHT)
+    return table.take(pc.index_in(table["night"].unique(), table["night"])).to_pylist()
 
 
 def index_history(store: Store, study: str) -> None:
     """Copies the finished nights, which never change, to one file, so that a night need not open them all."""
     indexed, others = _read(store, study)
-    if len(nights_of(finished := [row for row in others if row["status"] == "complete"])) >= _MOST_UNINDEXED:
-        store.write_table(f"indexes/{study}.parquet", pa.Table.from_pylist(indexed + finished, _SCHEMA))
+    if len(finished := [own for own in others if "complete" in own["status"].to_pylist()]) >= _MOST_UNINDEXED:
+        store.write_table(f"indexes/{study}.parquet", _joined(indexed, finished))
 
 
-def _read(store: Store, study: str) -> tuple[list[Row], list[Row]]:
-    """The rows that came from the index, and the others. The folder says which nights there are."""
-    names = [name for name in store.files.names(f"history/{study}") if re.fullmatch(rf"{RUN_ID}\.parquet", name)]
-    nights, indexed = {name.removesuffix(".parquet") for name in names}, []
+def _oldest_first(store: Store, study: str) -> pa.Table:
+    return _joined(*_read(store, study)).sort_by("started")
+
+
+def _joined(indexed: pa.Table, others: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables([indexed, *others], promote_options="default")
+
+
+def _read(store: Store, study: str) -> tuple[pa.Table, list[pa.Table]]:
+    """The rows that came from the index, and each other night's. The folder says which nights there are."""
+    names = filter(_NIGHT_FILE.fullmatch, store.files.names(f"history/{study}"))
+    nights, indexed = {name.removesuffix(".parquet") for name in names}, _SCHEMA.empty_table()
     with suppress(DamagedError):
-        indexed = [row for row in store.read_table(f"indexes/{study}.parquet").to_pylist() if row["night"] in nights]
-    others = sorted(nights - {row["night"] for row in indexed})
-    return indexed, [row for night in others for row in _night(store, study, f"{night}.parquet").to_pylist()]
+        indexed = store.read_table(f"indexes/{study}.parquet")
+    indexed = indexed.filter(pc.is_in(indexed["night"], pa.array(nights, pa.string())))
+    others = sorted(nights - {*indexed["night"].unique().to_pylist()})
+    return indexed, [_night(store, study, f"{night}.parquet") for night in others]
 
 
 def nights_of(history: list[Row]) -> list[Row]:
@@ -80,16 +96,15 @@ def references_in(history: list[Row]) -> list[Row]:
     return [night for night in nights_of(history) if night["verdict"] == "first"]
 
 
-def read_reference(store: Store, study: str, before: datetime) -> Manifest | None:
+def read_reference(store: Store, study: str, before: datetime, nights: list[Row]) -> Manifest | None:
     """The reference of a night that starts at `before`. None only if nothing in the store says that there was one."""
-    nights = nights_of(read_history(store, study))
     listed = {night["run"]: night["started"] for night in references_in(nights)}
     run = next((run for run, started in reversed(listed.items()) if started < before), None)
     # A night that is missing from the history may still have its run.
     # Older ones need not be read: a later night would name their reference.
     since = "" if run is None else nights[-1]["night"].rpartition("-")[0]
     unlisted = all_manifests(store, {own for own in run_ids(store) if own >= since} - {row["run"] for row in nights})
-    nights += [
+    nights = nights + [
         night.model_dump(include={"started", "reference"})
         for night in (manifest.summary.night for manifest in unlisted)
         if night and night.study == study and not any(row["night"] == night.id for row in nights)

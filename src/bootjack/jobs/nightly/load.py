@@ -17,7 +17,7 @@ from bootjack.pipeline.chain import run_here
 from bootjack.pipeline.inputs import read_all_rows, read_source, with_usable_rows
 from bootjack.pipeline.job import Job
 from bootjack.pipeline.load import held_manifest
-from bootjack.store.history import Row, nights_of, read_history, read_reference, write_night
+from bootjack.store.history import Row, read_nights, read_reference, write_night
 from bootjack.store.records import Manifest
 from bootjack.store.runs import find_run, first_run, read_manifest
 from bootjack.store.store import DamagedError, Store
@@ -28,7 +28,7 @@ def take_turn(store: Store, study: str, due: datetime | None = None) -> bool:
     """Waits until no other night of the study runs. False if one began after this was `due`, and so stands for it."""
 
     def superseded() -> bool:
-        return due is not None and any(row["started"] >= due for row in read_history(store, study))
+        return due is not None and any(row["started"] >= due for row in read_nights(store, study))
 
     @cache
     def announce() -> None:
@@ -41,10 +41,10 @@ def load_night(nightly: NightlyStudy, store: Store, set_reference: bool, due: da
     """None if the night is not needed, because a later one has been run."""
     if not take_turn(store, nightly.name, due):
         return None
-    started, history = datetime.now(UTC), read_history(store, nightly.name)
+    started, history = datetime.now(UTC), read_nights(store, nightly.name)
     last = _last_night(store, history)
     _check_name(nightly, last)
-    reference = None if set_reference else read_reference(store, nightly.name, started)
+    reference = None if set_reference else read_reference(store, nightly.name, started, history)
     if nightly.study.data is not None:
         return _night_of(nightly, store, set_reference, reference, last, started)
     # A saved ensemble predicts the new rows, and the night is a scoring of it on those.
@@ -103,9 +103,7 @@ def reopen(store: Store, run: str, overrides: dict[str, Any]) -> Job:
     job = command_named(found.command).reopen(store, run, overrides)
     night = find_run(store, run).summary.night or found.night  # it may have moved on during the wait
     # A night that has its verdict keeps it. Any other run made for it since is just a run.
-    judged = [
-        row for row in read_history(store, night.study) if (row["night"], row["status"]) == (night.id, "complete")
-    ]
+    judged = [row for row in read_nights(store, night.study) if (row["night"], row["status"]) == (night.id, "complete")]
     return job.with_summary(night=None) if any(row["run"] != job.id for row in judged) else _as_night(job, night)
 
 
@@ -127,7 +125,7 @@ def _listed(job: Job) -> Job:
 
 def _last_night(store: Store, history: list[Row]) -> Manifest | None:
     try:
-        return read_manifest(store, nights_of(history)[-1]["run"]) if history else None
+        return read_manifest(store, history[-1]["run"]) if history else None
     except DamagedError:
         return None
 

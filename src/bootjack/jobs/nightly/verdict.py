@@ -12,7 +12,7 @@ from bootjack.models.identity import DATA, changes_between
 from bootjack.options import set_reference
 from bootjack.pipeline.job import Job, Run
 from bootjack.statistics import change
-from bootjack.store.history import LostReferenceError, index_history, read_reference, write_night
+from bootjack.store.history import LostReferenceError, index_history, read_nights, read_reference, write_night
 from bootjack.store.prune import prune
 from bootjack.store.records import Manifest, RunManifest, Summary
 from bootjack.store.runs import manifests_of
@@ -46,7 +46,8 @@ def contenders(job: Job) -> dict[str, Run]:
 
 def _judged(job: Job, night: Night) -> Job:
     runs = contenders(job)
-    reference = None if night.set_reference else read_reference(job.store, night.study, night.started)
+    nights = read_nights(job.store, night.study)
+    reference = None if night.set_reference else read_reference(job.store, night.study, night.started, nights)
     references = {} if reference is None else manifests_of(job.store, reference)
     if reference is not None and not runs:
         found: Verdict = "drifted" if night.drift else "unlabelled"
