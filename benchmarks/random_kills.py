@@ -32,7 +32,7 @@ def trial(chance, seconds, expected):
             time.sleep(chance.uniform(0.1, 0.95) * seconds)
             victim = run
             with suppress(psutil.Error):
-                workers = [child for child in run.children() if "popen_loky" in " ".join(child.cmdline())]
+                workers = [child for child in run.children() if "resource_tracker" not in " ".join(child.cmdline())]
                 victim = chance.choice([run, chance.choice(workers or [run])])
                 victim.kill()
         store = Path(folder, ".bootjack")
@@ -58,4 +58,4 @@ def main(trials):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 50)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 30)

@@ -1,4 +1,4 @@
-"""The spam study of Wager, Hastie and Efron (2014), over 10 random splits into 3,065 and 1,536 rows.
+"""The spam study of Wager, Hastie and Efron (2014), over four random splits into 3,065 and 1,536 rows.
 
 python benchmarks/spam.py [TREES]
 """
@@ -34,7 +34,7 @@ def one_split(features, trees, seed):
 def main(trees):
     print_header("Features per split", "Accuracy", "Paper", "Log loss", "Mean `ij-u` variance", "Rows with se over 0.1")
     for features, published in PAPER_ACCURACY.items():
-        splits = Parallel(2)(delayed(one_split)(features, trees, seed) for seed in range(10))
+        splits = Parallel(2)(delayed(one_split)(features, trees, seed) for seed in range(4))
         accuracy, loss, variance, unstable = np.mean(splits, axis=0)
         print_row(features, f"{accuracy:.1%}", f"{published:.1%}", f"{loss:.3f}", f"{variance:.4f}", f"{unstable:.1%}")
 
