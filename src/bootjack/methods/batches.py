@@ -56,6 +56,8 @@ class BatchMeans(Method):
 
     def batches(self, tested: np.ndarray) -> np.ndarray | None:
         """For each row, a batch of consecutive times. Those of the `tested` rows are shared out evenly."""
-        if (clock := self.clock) is None or not (count := batch_count(len(np.unique(clock[tested])), self.horizon)):
+        if (clock := self.clock) is None or not (
+            count := batch_count(len(times := np.unique(clock[tested])), self.horizon)
+        ):
             return None
-        return stretches(clock, count, tested)
+        return stretches(clock, count, times)

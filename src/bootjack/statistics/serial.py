@@ -14,9 +14,8 @@ def batch_count(times: int, horizon: int) -> int:
     return count if count >= _FEWEST_BATCHES else 0
 
 
-def stretches(times: np.ndarray, count: int, among: np.ndarray | None = None) -> np.ndarray:
-    """For each row, one of `count` runs of consecutive times. Those of the rows `among` are shared out evenly."""
-    distinct = np.unique(times if among is None else times[among])
+def stretches(times: np.ndarray, count: int, distinct: np.ndarray) -> np.ndarray:
+    """For each row, one of `count` runs of consecutive times. The sorted `distinct` ones are shared out evenly."""
     return np.searchsorted([own[0] for own in np.array_split(distinct, count)[1:]], times, side="right")
 
 

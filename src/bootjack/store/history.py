@@ -92,8 +92,8 @@ def nights_of(history: list[Row]) -> list[Row]:
     return list({row["night"]: row for row in history}.values())
 
 
-def references_in(history: list[Row]) -> list[Row]:
-    return [night for night in nights_of(history) if night["verdict"] == "first"]
+def references_in(nights: list[Row]) -> list[Row]:
+    return [night for night in nights if night["verdict"] == "first"]
 
 
 def read_reference(store: Store, study: str, before: datetime, nights: list[Row]) -> Manifest | None:

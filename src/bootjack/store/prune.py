@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from bootjack.store.checksum import has_checksum
 from bootjack.store.files import FolderFiles
 from bootjack.store.fits import GENERATION
-from bootjack.store.history import nights_of, read_history, references_in
+from bootjack.store.history import read_nights, references_in
 from bootjack.store.leases import PRUNE
 from bootjack.store.local import DRAFT
 from bootjack.store.records import Manifest, RunManifest
@@ -119,8 +119,8 @@ def _expired(store: Store, manifests: Manifests, days: float | None, only: str |
     now = datetime.now(UTC)
     old = {run for run, m in manifests.items() if days is not None and now - m.created > timedelta(days)}
     for study in store.files.names("history"):
-        history = read_history(store, study)
-        nights = [night["run"] for night in nights_of(history)]
+        history = read_nights(store, study)
+        nights = [night["run"] for night in history]
         own = {
             run: m.summary.night for run, m in manifests.items() if m.summary.night and m.summary.night.study == study
         }

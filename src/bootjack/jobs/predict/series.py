@@ -33,7 +33,7 @@ def time_column(
 
 def in_stretches(dataset: Dataset, column: pd.Series) -> Dataset:
     times = dataset.times if dataset.times is not None else pd.factorize(np.asarray(dates_in(column)), sort=True)[0]
-    return replace(dataset, groups=stretches(times, min(_STRETCHES, int(times.max()) + 1)))
+    return replace(dataset, groups=stretches(times, min(_STRETCHES, int(times.max()) + 1), np.unique(times)))
 
 
 def _is_within(column: pd.Series, new: pd.DataFrame) -> bool:
